@@ -1,0 +1,66 @@
+// Bundles src/ into dist/. Start-up time decides the layout: a command loads one CommonJS file that holds its topic
+// and oclif, and a worker loads one that holds no oclif at all. Every other dependency stays in node_modules.
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+/** Dependencies on the start-up path of most commands, where finding and reading their files would cost too much. */
+const INLINED = ['@oclif/core', 'msgpackr'];
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+const dependencies = Object.keys(manifest.dependencies);
+const commandPaths = readdirSync('src/commands', { recursive: true })
+  .filter((path) => path.endsWith('.ts'))
+  .map((path) => path.slice(0, -'.ts'.length))
+  .sort();
+const topicOf = (path) => path.split('/')[0];
+const idOf = (path) => path.replaceAll('/', ':');
+
+const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const commonJs = {
+  ...common,
+  format: 'cjs',
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // oclif looks for these only when it runs uncompiled plugins.
+  external: [...dependencies.filter((name) => !INLINED.includes(name)), 'typescript', 'ts-node', 'tsx'],
+  define: { 'import.meta.url': '__moduleUrl', COMMAND_IDS: JSON.stringify(commandPaths.map(idOf)) },
+  banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
+};
+const esModule = { ...common, format: 'esm', packages: 'external' };
+
+const generated = (lines) => ({ contents: lines.join('\n'), resolveDir: 'src', loader: 'ts' });
+
+function topicBundle(topic) {
+  const paths = commandPaths.filter((path) => topicOf(path) === topic);
+  const stdin = generated([
+    "export { runCommand } from './cli/run-command.js';",
+    'export const commands = {',
+    ...paths.map((path) => `'${idOf(path)}': () => import('./commands/${path}.js'),`),
+    '};',
+  ]);
+  return build({ ...commonJs, stdin, outfile: `dist/topic-${topic}.cjs` });
+}
+
+/** Every command at once, for oclif's help, completion and suggestions. */
+function catalogBundle() {
+  const stdin = generated([
+    ...commandPaths.map((path, i) => `import command${i} from './commands/${path}.js';`),
+    'export const commands = {',
+    ...commandPaths.map((path, i) => `'${idOf(path)}': command${i},`),
+    '};',
+  ]);
+  return build({ ...esModule, stdin, outfile: 'dist/commands.js' });
+}
+
+for (const entry of readdirSync('.').includes('dist') ? readdirSync('dist') : []) {
+  if (entry !== 'types') rmSync(`dist/${entry}`, { recursive: true });
+}
+await Promise.all([
+  build({ ...commonJs, entryPoints: ['src/cli/main.ts'], external: dependencies, outfile: 'dist/main.cjs' }),
+  build({ ...esModule, entryPoints: ['src/index.ts'], outfile: 'dist/index.js' }),
+  catalogBundle(),
+  ...[...new Set(commandPaths.map(topicOf))].map(topicBundle),
+]);

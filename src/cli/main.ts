@@ -1,0 +1,29 @@
+// The entry point. A known command loads only its topic's bundle; help, completion and suggestions for a mistyped
+// command go to oclif with all its plugins, which takes several times as long to start.
+import { createRequire } from 'node:module';
+import type { CommandLoader, runCommand } from './run-command.js';
+
+/** Every command, as `topic:name`. Filled in by the build. */
+declare const COMMAND_IDS: string[];
+
+interface TopicBundle {
+  runCommand: typeof runCommand;
+  commands: Record<string, CommandLoader>;
+}
+
+const load = createRequire(import.meta.url);
+const argv = process.argv.slice(2);
+
+// Hadoop spells `dfs put` as `dfs -put`.
+if (argv[0] === 'dfs' && /^-[a-zA-Z]{2,}$/.test(argv[1] ?? '')) argv[1] = argv[1]!.slice(1);
+
+const words = [2, 1].find((count) => COMMAND_IDS.includes(argv.slice(0, count).join(':')));
+const flags = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
+
+if (words === undefined || flags.includes('--help')) {
+  (load('@oclif/core') as typeof import('@oclif/core')).execute({ args: argv, dir: import.meta.url });
+} else {
+  const id = argv.slice(0, words).join(':');
+  const topic = load(`./topic-${argv[0]}.cjs`) as TopicBundle;
+  topic.runCommand(id, topic.commands[id]!, argv.slice(words));
+}

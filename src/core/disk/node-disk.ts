@@ -1,0 +1,119 @@
+// The Disk that is the operating system's own.
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import { errorCode } from '../base/errors.js';
+import type { Disk, DiskFile, EntryKind, LockMode, OpenMode } from './disk.js';
+
+const { O_RDONLY, O_RDWR, O_CREAT, O_EXCL } = fs.constants;
+const OPEN_FLAGS: Record<OpenMode, number> = {
+  read: O_RDONLY,
+  update: O_RDWR,
+  create: O_RDWR | O_CREAT | O_EXCL,
+  ensure: O_RDWR | O_CREAT,
+};
+
+const fsync = promisify(fs.fsync);
+const fdatasync = promisify(fs.fdatasync);
+
+export const nodeDisk: Disk = {
+  open: (path, mode) => new NodeFile(fs.openSync(path, OPEN_FLAGS[mode])),
+  stat(path) {
+    try {
+      const stats = fs.statSync(path, { throwIfNoEntry: false });
+      if (!stats) return undefined;
+      const { size, mtimeMs: modifiedMs, uid: ownerId, dev: device, ino: inode } = stats;
+      return { kind: kindOf(stats), size, modifiedMs, mode: stats.mode & 0o7777, ownerId, device, inode };
+    } catch (error) {
+      if (errorCode(error) === 'ENOTDIR') return undefined;
+      throw error;
+    }
+  },
+  list: (directory) =>
+    fs.readdirSync(directory, { withFileTypes: true }).map((entry) => ({ name: entry.name, kind: kindOf(entry) })),
+  readFile: (path) => fs.readFileSync(path),
+  writeFile: (path, data) => fs.writeFileSync(path, data),
+  makeDirectory(path, options = {}) {
+    fs.mkdirSync(path, { recursive: options.parents ?? false, mode: options.mode });
+  },
+  makeTemporaryDirectory: (prefix) => fs.mkdtempSync(prefix),
+  rename: (from, to) => fs.renameSync(from, to),
+  remove: (path) => fs.rmSync(path, { recursive: true, force: true }),
+  async syncDirectory(path) {
+    const fd = fs.openSync(path, O_RDONLY);
+    await fsync(fd).finally(() => fs.closeSync(fd));
+  },
+  realPath: (path) => fs.realpathSync.native(path),
+  space(path) {
+    const { bsize, blocks, bavail, type } = fs.statfsSync(path);
+    return { totalBytes: blocks * bsize, freeBytes: bavail * bsize, type };
+  },
+};
+
+function kindOf(entry: fs.Stats | fs.Dirent): EntryKind {
+  if (entry.isFile()) return 'file';
+  if (entry.isDirectory()) return 'directory';
+  return entry.isSymbolicLink() ? 'link' : 'other';
+}
+
+interface LockAddon {
+  tryLock(fd: number, options: { shared: boolean }): boolean;
+  waitForLock(fd: number, options: { shared: boolean }): Promise<void>;
+  unlock(fd: number): void;
+}
+
+let lockAddon: LockAddon | undefined;
+
+/** Loaded on first use: a process that takes no lock needs no native code. */
+function locks(): LockAddon {
+  lockAddon ??= createRequire(import.meta.url)('fs-native-extensions') as LockAddon;
+  return lockAddon;
+}
+
+class NodeFile implements DiskFile {
+  constructor(private readonly fd: number) {}
+
+  read(target: Uint8Array, position: number): number {
+    let done = 0;
+    while (done < target.length) {
+      const count = fs.readSync(this.fd, target, done, target.length - done, position + done);
+      if (count === 0) break;
+      done += count;
+    }
+    return done;
+  }
+
+  write(data: Uint8Array, position: number): void {
+    for (let done = 0; done < data.length; ) {
+      done += fs.writeSync(this.fd, data, done, data.length - done, position + done);
+    }
+  }
+
+  size(): number {
+    return fs.fstatSync(this.fd).size;
+  }
+
+  truncate(size: number): void {
+    fs.ftruncateSync(this.fd, size);
+  }
+
+  sync(): Promise<void> {
+    return fdatasync(this.fd);
+  }
+
+  tryLock(mode: LockMode): boolean {
+    return locks().tryLock(this.fd, { shared: mode === 'shared' });
+  }
+
+  lock(mode: LockMode): Promise<void> {
+    return locks().waitForLock(this.fd, { shared: mode === 'shared' });
+  }
+
+  unlock(): void {
+    locks().unlock(this.fd);
+  }
+
+  close(): void {
+    fs.closeSync(this.fd);
+  }
+}

@@ -1,0 +1,1 @@
+export { SengiError } from './core/base/errors.js';
