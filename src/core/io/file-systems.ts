@@ -1,0 +1,47 @@
+// Takes a location to the file system that holds it. The store is opened only when a path asks for it.
+import { SengiError } from '../base/errors.js';
+import type { FileSystem } from './file-system.js';
+import { glob } from './glob.js';
+import { isGlob } from './glob-pattern.js';
+import { LocalFileSystem } from './local-file-system.js';
+import type { FileLocation } from './location.js';
+import { type Entry, type Place, placeOf } from './place.js';
+
+export class FileSystems {
+  readonly local = new LocalFileSystem();
+  private store: Promise<FileSystem> | undefined;
+
+  constructor(private readonly openStore: () => Promise<FileSystem>) {}
+
+  async of({ kind }: Pick<FileLocation, 'kind'>): Promise<FileSystem> {
+    if (kind === 'local') return this.local;
+    this.store ??= this.openStore();
+    return this.store;
+  }
+
+  /** The place that a path names when taken literally, whether or not anything is there. */
+  async place(location: FileLocation): Promise<Place> {
+    return placeOf(await this.of(location), location);
+  }
+
+  /** What a path or glob matches, which may be nothing. */
+  async glob(location: FileLocation): Promise<Entry[]> {
+    return glob(await this.of(location), location);
+  }
+
+  /** What a path or glob matches. Matching nothing is an error. */
+  async find(location: FileLocation): Promise<Entry[]> {
+    const entries = await this.glob(location);
+    if (entries.length === 0) throw await this.missing(location);
+    return entries;
+  }
+
+  private async missing(location: FileLocation): Promise<SengiError> {
+    const { kind, path, prefix } = location;
+    const message = `${prefix}${path}: No such file or directory${isGlob(path) ? ' matches' : ''}`;
+    if (kind !== 'store') return new SengiError('NO_SUCH_FILE', message);
+    const localMatches = await glob(this.local, location).catch(() => []);
+    const remedy = `That path is in the store, but a local one has the same name: write file:${path} to use it, or copy it in with \`sengi dfs put\`.`;
+    return new SengiError('NO_SUCH_FILE', message, localMatches.length > 0 ? { remedy } : {});
+  }
+}
