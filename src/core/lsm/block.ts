@@ -1,0 +1,40 @@
+import { viewOf } from '../base/bytes.js';
+import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf } from './entry.js';
+import { compareKeys } from './keys.js';
+
+/** Entries with distinct keys, in order, that never change: a block of an SSTable or a sorted run of the memtable. */
+export class Block {
+  readonly view: DataView;
+  /** Where each entry starts in `bytes`, in the order of their keys. */
+  readonly entries: ArrayLike<number>;
+  /** Set by each use and cleared by the cache, which evicts what it finds clear. */
+  used = true;
+
+  constructor(
+    readonly bytes: Buffer,
+    entries?: ArrayLike<number>,
+  ) {
+    this.view = viewOf(bytes);
+    this.entries = entries ?? listEntries(this.view);
+  }
+
+  /** The number of the first entry whose key is not before the first `size` bytes of `key`. */
+  lowerBound(key: DataView, size: number): number {
+    const { view, entries } = this;
+    let low = 0;
+    let high = entries.length;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      const entry = entries[middle]!;
+      if (compareKeys(view, entry + ENTRY_HEADER_BYTES, keyEndOf(view, entry), key, 0, size) < 0) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
+
+export function listEntries(view: DataView): number[] {
+  const entries: number[] = [];
+  for (let entry = 0, end = view.byteLength; entry < end; entry = entryEndOf(view, entry)) entries.push(entry);
+  return entries;
+}

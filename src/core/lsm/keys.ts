@@ -1,0 +1,36 @@
+// Keys are ordered as unsigned bytes, with a prefix first. These run once or more for every entry that is sorted,
+// merged or found, so they take offsets and work a word at a time.
+
+export function compareKeys(a: DataView, aStart: number, aEnd: number, b: DataView, bStart: number, bEnd: number) {
+  const size = Math.min(aEnd - aStart, bEnd - bStart);
+  const shared = sharedBytes(a, aStart, b, bStart, size);
+  return shared < size ? a.getUint8(aStart + shared) - b.getUint8(bStart + shared) : aEnd - aStart - (bEnd - bStart);
+}
+
+/** How many of the first `size` bytes are the same in both. */
+export function sharedBytes(a: DataView, aStart: number, b: DataView, bStart: number, size: number): number {
+  let i = 0;
+  for (; i + 4 <= size; i += 4) {
+    const difference = a.getInt32(aStart + i) ^ b.getInt32(bStart + i);
+    if (difference !== 0) return i + (Math.clz32(difference) >> 3);
+  }
+  while (i < size && a.getUint8(aStart + i) === b.getUint8(bStart + i)) i++;
+  return i;
+}
+
+/** Four bytes from `start` as a number that orders as they do, with zeros in place of those past `end`. */
+export function wordAt(view: DataView, start: number, end: number): number {
+  if (start + 4 <= end) return view.getUint32(start);
+  let word = 0;
+  for (let i = start; i < start + 4; i++) word = word * 256 + (i < end ? view.getUint8(i) : 0);
+  return word;
+}
+
+/** The first key after all that start with `prefix`, or undefined when there is none. */
+export function prefixEnd(prefix: Uint8Array): Buffer | undefined {
+  const last = prefix.findLastIndex((byte) => byte < 0xff);
+  if (last < 0) return undefined;
+  const end = Buffer.from(prefix.subarray(0, last + 1));
+  end[last]!++;
+  return end;
+}

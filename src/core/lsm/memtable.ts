@@ -1,0 +1,47 @@
+// A write only adds its batch to a list. The first read after it sorts the new batches, together with any runs that
+// are not much larger, into one run. So a load sorts once, a mix of reads and writes keeps a logarithmic number of
+// runs, and since no run ever changes, a copy of the two lists is a snapshot.
+import { viewOf } from '../base/bytes.js';
+import { Block, listEntries } from './block.js';
+import { sortEntries } from './sort-entries.js';
+
+export class Memtable {
+  /** All that was applied, with what later entries replaced. */
+  bytes = 0;
+  private runs: readonly Block[] = [];
+  private unsorted: Uint8Array[] = [];
+
+  apply(batch: Uint8Array): void {
+    if (batch.length > 0) this.unsorted.push(batch);
+    this.bytes += batch.length;
+  }
+
+  /** Newest first. */
+  sortedRuns(): readonly Block[] {
+    if (this.unsorted.length > 0) this.sort();
+    return this.runs;
+  }
+
+  fork(): Memtable {
+    const fork = new Memtable();
+    fork.runs = this.sortedRuns();
+    fork.bytes = this.bytes;
+    return fork;
+  }
+
+  private sort(): void {
+    const oldestFirst = this.unsorted;
+    let size = oldestFirst.reduce((sum, batch) => sum + batch.length, 0);
+    let absorbed = 0;
+    for (const { bytes } of this.runs) {
+      if (bytes.length > 2 * size) break;
+      oldestFirst.unshift(bytes);
+      size += bytes.length;
+      absorbed++;
+    }
+    const bytes = Buffer.concat(oldestFirst);
+    const view = viewOf(bytes);
+    this.runs = [new Block(bytes, sortEntries(view, listEntries(view))), ...this.runs.slice(absorbed)];
+    this.unsorted = [];
+  }
+}

@@ -1,0 +1,99 @@
+// An SSTable is a sequence of frames:
+//
+// | data block… | index block… | root block | filter page… | footer |
+//
+// A data block is entries in key order. An index block has an entry for each of 128 data blocks, and the root one for
+// each index block: the key is that block's last, and the value its handle, | position u48 | frame size u32 |.
+//
+// frame:   | crc32 u32 | codec u8 | payload |
+// footer:  | root's handle | data blocks u32 | filter pages u32 | version u16 |, in a frame that is not compressed
+//
+// Little-endian. The checksum covers the codec and payload and starts from the frame's position, so a frame that was
+// written to the wrong place fails too. Codec 0 is none; 1 is the payload's size as a u32 and then an LZ4 block.
+import { createRequire } from 'node:module';
+import { crc32 } from 'node:zlib';
+import { SengiError } from '../base/errors.js';
+
+export const INDEX_FANOUT = 128;
+export const FRAME_HEADER_BYTES = 5;
+const HANDLE_BYTES = 10;
+export const FOOTER_FRAME_BYTES = FRAME_HEADER_BYTES + HANDLE_BYTES + 10;
+const VERSION = 1;
+const PLAIN = 0;
+const LZ4 = 1;
+
+export interface Handle {
+  position: number;
+  size: number;
+}
+
+export interface Footer {
+  root: Handle;
+  blockCount: number;
+  filterPageCount: number;
+}
+
+let lz4Addon: typeof import('lz4-napi') | undefined;
+
+function lz4(): typeof import('lz4-napi') {
+  lz4Addon ??= createRequire(import.meta.url)('lz4-napi') as typeof import('lz4-napi');
+  return lz4Addon;
+}
+
+/** Writes the frame at `start` of `target`, which has room for it uncompressed, and returns its size. */
+export function encodeFrame(payload: Buffer, position: number, compress: boolean, target: Buffer, start: number) {
+  const compressed = compress ? lz4().compressSync(payload) : payload;
+  const stored = compressed.length < payload.length * 0.875 ? compressed : payload;
+  const size = FRAME_HEADER_BYTES + stored.length;
+  target[start + 4] = stored === payload ? PLAIN : LZ4;
+  target.set(stored, start + FRAME_HEADER_BYTES);
+  target.writeUInt32LE(checksum(target.subarray(start, start + size), position), start);
+  return size;
+}
+
+export function isIntactFrame(frame: Buffer, position: number): boolean {
+  return frame.readUInt32LE(0) === checksum(frame, position);
+}
+
+/** The result shares no memory with `frame`. */
+export function decodeFrame(frame: Buffer): Buffer {
+  const stored = frame.subarray(FRAME_HEADER_BYTES);
+  return frame[4] === LZ4 ? lz4().uncompressSync(stored) : Buffer.from(stored);
+}
+
+function checksum(frame: Buffer, position: number): number {
+  return crc32(frame.subarray(4), position >>> 0);
+}
+
+export function encodeHandle({ position, size }: Handle): Buffer {
+  const bytes = Buffer.allocUnsafe(HANDLE_BYTES);
+  bytes.writeUIntLE(position, 0, 6);
+  bytes.writeUInt32LE(size, 6);
+  return bytes;
+}
+
+export function decodeHandle(bytes: Buffer, start: number): Handle {
+  return { position: bytes.readUIntLE(start, 6), size: bytes.readUInt32LE(start + 6) };
+}
+
+export function encodeFooter({ root, blockCount, filterPageCount }: Footer): Buffer {
+  const bytes = Buffer.concat([encodeHandle(root)], FOOTER_FRAME_BYTES - FRAME_HEADER_BYTES);
+  bytes.writeUInt32LE(blockCount, HANDLE_BYTES);
+  bytes.writeUInt32LE(filterPageCount, HANDLE_BYTES + 4);
+  bytes.writeUInt16LE(VERSION, HANDLE_BYTES + 8);
+  return bytes;
+}
+
+export function decodeFooter(bytes: Buffer): Footer {
+  const version = bytes.readUInt16LE(HANDLE_BYTES + 8);
+  if (version > VERSION) {
+    throw new SengiError('NEWER_FORMAT', `an SSTable has format ${version}, and this sengi reads up to ${VERSION}`, {
+      remedy: 'Upgrade sengi.',
+    });
+  }
+  return {
+    root: decodeHandle(bytes, 0),
+    blockCount: bytes.readUInt32LE(HANDLE_BYTES),
+    filterPageCount: bytes.readUInt32LE(HANDLE_BYTES + 4),
+  };
+}

@@ -1,0 +1,131 @@
+import assert from 'node:assert';
+import { KIB, MIB } from '../base/units.js';
+import { buildFilter, hashKey } from './bloom.js';
+import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf, WriteBatch } from './entry.js';
+import { compareKeys } from './keys.js';
+import { encodeFooter, encodeFrame, encodeHandle, FRAME_HEADER_BYTES, INDEX_FANOUT } from './sstable-format.js';
+import type { SSTableInfo, SSTableOutput } from './storage.js';
+
+export interface SSTableOptions {
+  /** The size at which a block ends, before compression. */
+  blockBytes?: number;
+  compress?: boolean;
+  /** Where the part of a key that the Bloom filter holds ends. By default it holds whole keys. */
+  filteredEnd?: (view: DataView, keyStart: number, keyEnd: number) => number;
+}
+
+const DRAIN_BYTES = MIB;
+
+/** Takes entries in rising order of key, without waiting. The caller awaits `drain()` whenever `full` is set. */
+export class SSTableWriter {
+  full = false;
+  entries = 0;
+  private readonly blockBytes: number;
+  private readonly block = new WriteBatch(16 * KIB);
+  private lastEntry = 0;
+  private firstKey: Buffer | undefined;
+  private lastKey: Buffer = Buffer.alloc(0);
+  private readonly indexBlocks: { entries: WriteBatch; lastKey: Buffer }[] = [];
+  private blockCount = 0;
+  private hashes = new Int32Array(KIB);
+  private hashCount = 0;
+  private frames = Buffer.allocUnsafe(64 * KIB);
+  private framesSize = 0;
+  private position = 0;
+
+  constructor(
+    private readonly output: SSTableOutput,
+    private readonly options: SSTableOptions,
+  ) {
+    this.blockBytes = options.blockBytes ?? 8 * KIB;
+  }
+
+  /** Copies the entry that starts at `entry`. */
+  add(source: DataView, entry: number): void {
+    const { block } = this;
+    const size = entryEndOf(source, entry) - entry;
+    const keyStart = entry + ENTRY_HEADER_BYTES;
+    const keyEnd = keyEndOf(source, entry);
+    if (this.entries++ > 0) {
+      const last = this.lastEntry;
+      const order = compareKeys(
+        block.view,
+        last + ENTRY_HEADER_BYTES,
+        keyEndOf(block.view, last),
+        source,
+        keyStart,
+        keyEnd,
+      );
+      assert(order < 0, 'keys must rise');
+    }
+    if (block.size >= this.blockBytes) this.endBlock();
+    this.addHash(hashKey(source, keyStart, this.options.filteredEnd?.(source, keyStart, keyEnd) ?? keyEnd));
+    block.begin(size);
+    copyWords(source, entry, block.view, block.size, size);
+    this.lastEntry = block.size;
+    block.size += size;
+  }
+
+  async drain(): Promise<void> {
+    await this.output.write(this.frames.subarray(0, this.framesSize));
+    this.framesSize = 0;
+    this.full = false;
+  }
+
+  /** Needs at least one entry. */
+  async finish(): Promise<SSTableInfo> {
+    this.endBlock();
+    const rootBlock = new WriteBatch();
+    for (const { entries, lastKey } of this.indexBlocks) {
+      rootBlock.put(lastKey, encodeHandle(this.addFrame(entries.bytes(), this.options.compress)));
+    }
+    const root = this.addFrame(rootBlock.bytes(), this.options.compress);
+    const filterPages = buildFilter(this.hashes.subarray(0, this.hashCount));
+    for (const page of filterPages) this.addFrame(page);
+    this.addFrame(encodeFooter({ root, blockCount: this.blockCount, filterPageCount: filterPages.length }));
+    await this.drain();
+    const file = await this.output.finish();
+    return { file, bytes: this.position, entries: this.entries, firstKey: this.firstKey!, lastKey: this.lastKey };
+  }
+
+  private addHash(hash: number): void {
+    if (this.hashCount > 0 && this.hashes[this.hashCount - 1] === hash) return;
+    if (this.hashCount === this.hashes.length) {
+      const larger = new Int32Array(2 * this.hashCount);
+      larger.set(this.hashes);
+      this.hashes = larger;
+    }
+    this.hashes[this.hashCount++] = hash;
+  }
+
+  private endBlock(): void {
+    const { block } = this;
+    const keyOf = (entry: number): Buffer =>
+      Buffer.from(block.buffer.subarray(entry + ENTRY_HEADER_BYTES, keyEndOf(block.view, entry)));
+    const lastKey = keyOf(this.lastEntry);
+    this.firstKey ??= keyOf(0);
+    this.lastKey = lastKey;
+    if (this.blockCount++ % INDEX_FANOUT === 0) this.indexBlocks.push({ entries: new WriteBatch(), lastKey });
+    const index = this.indexBlocks.at(-1)!;
+    index.entries.put(lastKey, encodeHandle(this.addFrame(block.bytes(), this.options.compress)));
+    index.lastKey = lastKey;
+    block.size = 0;
+  }
+
+  private addFrame(payload: Buffer, compress = false): { position: number; size: number } {
+    const needed = this.framesSize + FRAME_HEADER_BYTES + payload.length;
+    if (needed > this.frames.length) this.frames = Buffer.concat([this.frames], 2 * needed);
+    const { position } = this;
+    const size = encodeFrame(payload, position, compress, this.frames, this.framesSize);
+    this.framesSize += size;
+    this.position += size;
+    this.full = this.framesSize >= DRAIN_BYTES;
+    return { position, size };
+  }
+}
+
+function copyWords(source: DataView, from: number, target: DataView, to: number, size: number): void {
+  let i = 0;
+  for (; i + 4 <= size; i += 4) target.setInt32(to + i, source.getInt32(from + i, true), true);
+  for (; i < size; i++) target.setUint8(to + i, source.getUint8(from + i));
+}
