@@ -1,5 +1,6 @@
 // What every home of files offers, so that globs, copies and jobs are written once. Paths are absolute, normalised and
 // separated by `/`. A file is never seen half-written.
+import type { Attributes, ByteRange } from '../dfs/api.js';
 import type { FileSystemKind } from './location.js';
 
 export interface FileSystem {
@@ -11,8 +12,8 @@ export interface FileSystem {
   /** In name order. */
   list(directory: string): Promise<FileStatus[]>;
   open(path: string): Promise<FileReader>;
-  /** The one way to write files. The caller must commit or discard the batch. */
-  startBatch(): Promise<WriteBatch>;
+  /** Takes many files at once, so that they can share the cost of becoming durable. Each appears whole or not at all. */
+  writeFiles<T extends NewEntry>(entries: Iterable<T> | AsyncIterable<T>, options?: WriteOptions<T>): Promise<void>;
   /** With `parents`, makes missing parents too and accepts a directory that exists. */
   makeDirectory(path: string, options?: { parents?: boolean }): Promise<void>;
   /** Fails if `to` exists. */
@@ -20,6 +21,8 @@ export interface FileSystem {
   /** Removes a file or an empty directory, or with `recursive` a whole tree. */
   remove(path: string, options?: { recursive?: boolean }): Promise<void>;
   setAttributes(path: string, attributes: Attributes): Promise<void>;
+  /** Copies a file or a tree without moving its bytes, where that can be done. `overwrite` replaces a file. */
+  copy?(from: string, to: string, options: { overwrite: boolean; preserve: boolean }): Promise<void>;
 }
 
 export interface FileStatus {
@@ -34,6 +37,10 @@ export interface FileStatus {
   mode: number;
   /** 0 for a directory. */
   replication: number;
+  /** The size of the parts that a file is kept in. */
+  chunkBytes: number;
+  owner: string;
+  group: string;
   /** Where a local symbolic link leads in the end. The other fields describe what is there. */
   linkTarget?: string;
 }
@@ -42,33 +49,27 @@ export interface FileReader {
   readonly size: number;
   /** Fills `target` from `position` and returns the bytes read, which are fewer only at the end of the file. */
   read(target: Uint8Array, position: number): Promise<number>;
+  /** The bytes in order. Each piece is good only until the next is asked for. */
+  pieces(range?: ByteRange): AsyncIterable<Uint8Array>;
   close(): void;
 }
 
 /** Each piece is good only until the next is asked for, so that a source can reuse one buffer. */
 export type ByteSource = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
-export interface Attributes {
-  mode?: number;
-  modifiedMs?: number;
+/** A file, or without a `source` a directory. Its parent must exist, or come earlier in the same call. */
+export interface NewEntry extends Attributes {
+  path: string;
+  source?: ByteSource;
 }
 
-export interface WriteOptions extends Attributes {
-  /** Replace a file that exists. */
+export interface WriteOptions<T = NewEntry> {
+  /** Replace files that exist. */
   overwrite?: boolean;
   /** Ignored where files have no replicas. */
-  replication?: number;
-}
-
-/**
- * Many writes that share the cost of becoming durable. Each file appears whole, at the latest on `commit`. A write that
- * fails leaves nothing of its file, and the batch can go on.
- */
-export interface WriteBatch {
-  /** Its parent must exist, or come earlier in the batch. */
-  makeDirectory(path: string): Promise<void>;
-  writeFile(path: string, bytes: ByteSource, options?: WriteOptions): Promise<void>;
-  commit(): Promise<void>;
-  /** Drops what has not appeared yet. Harmless after `commit`. */
-  discard(): Promise<void>;
+  replication?: number | undefined;
+  /** Told of an entry that failed, after which the rest go on. Without it, the call rejects. */
+  onError?: (entry: T, error: unknown) => void;
+  /** Told of each entry once it is in place. */
+  onCommit?: (entry: T) => void;
 }

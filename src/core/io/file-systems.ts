@@ -1,10 +1,9 @@
 // Takes a location to the file system that holds it. The store is opened only when a path asks for it.
-import { SengiError } from '../base/errors.js';
 import type { FileSystem } from './file-system.js';
 import { glob } from './glob.js';
-import { isGlob } from './glob-pattern.js';
 import { LocalFileSystem } from './local-file-system.js';
 import type { FileLocation } from './location.js';
+import { PathError } from './path-error.js';
 import { type Entry, type Place, placeOf } from './place.js';
 
 export class FileSystems {
@@ -36,12 +35,11 @@ export class FileSystems {
     return entries;
   }
 
-  private async missing(location: FileLocation): Promise<SengiError> {
+  /** The error for a path that names nothing. */
+  async missing(location: FileLocation): Promise<PathError> {
     const { kind, path, prefix } = location;
-    const message = `${prefix}${path}: No such file or directory${isGlob(path) ? ' matches' : ''}`;
-    if (kind !== 'store') return new SengiError('NO_SUCH_FILE', message);
-    const localMatches = await glob(this.local, location).catch(() => []);
-    const remedy = `That path is in the store, but a local one has the same name: write file:${path} to use it, or copy it in with \`sengi dfs put\`.`;
-    return new SengiError('NO_SUCH_FILE', message, localMatches.length > 0 ? { remedy } : {});
+    const hasLocalTwin = kind === 'store' && (await glob(this.local, location).catch(() => [])).length > 0;
+    const remedy = `That path was looked up in the store. A local one has the same name: write file:${path} to use it.`;
+    return new PathError('NO_SUCH_FILE', prefix + path, hasLocalTwin ? { remedy } : {});
   }
 }

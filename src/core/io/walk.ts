@@ -1,4 +1,4 @@
-import { SengiError } from '../base/errors.js';
+import { asPathError, PathError } from './path-error.js';
 import { type Entry, entriesIn } from './place.js';
 
 export interface WalkOptions {
@@ -27,12 +27,12 @@ export async function* walk(root: Entry, options: WalkOptions = {}): AsyncGenera
     try {
       const realPath = linkTarget ?? (entry === root ? root.path : `${level.realPath}/${name}`);
       if (linkTarget && levels.some((above) => above.realPath === realPath)) {
-        throw new SengiError('LINK_LOOP', `${entry.shown}: Is a link to a directory that holds it`);
+        throw new PathError('LINK_LOOP', entry.shown, { reason: 'Is a link to a directory that holds it' });
       }
       levels.push({ pending: (await list(entry)).reverse(), realPath });
     } catch (error) {
-      if (!onError) throw error;
-      onError(error);
+      if (!onError) throw asPathError(error, entry.shown);
+      onError(asPathError(error, entry.shown));
     }
   }
 }

@@ -1,0 +1,24 @@
+import type { StoreSpace, Usage } from '../../dfs/api.js';
+import { nodeDisk } from '../../disk/node-disk.js';
+import type { Entry } from '../place.js';
+import { StoreFileSystem } from '../store-file-system.js';
+import { walk } from '../walk.js';
+
+/** Totals for a file, or for a tree with its root. Snapshots are not counted. */
+export async function usageOf(root: Entry, onError?: (error: unknown) => void): Promise<Usage> {
+  if (root.fs instanceof StoreFileSystem) return root.fs.store.usage(root.path);
+  const usage = { files: 0, directories: 0, bytes: 0, replicatedBytes: 0 };
+  for await (const { status } of walk(root, { onError })) {
+    usage[status.kind === 'directory' ? 'directories' : 'files']++;
+    usage.bytes += status.size;
+    usage.replicatedBytes += status.size * status.replication;
+  }
+  return usage;
+}
+
+/** Of the store's disks, or of the local file system that holds the entry. */
+export function spaceOf({ fs, path }: Entry): StoreSpace {
+  if (fs instanceof StoreFileSystem) return fs.store.space();
+  const { totalBytes, freeBytes } = nodeDisk.space(path);
+  return { totalBytes, freeBytes, usedBytes: totalBytes - freeBytes };
+}
