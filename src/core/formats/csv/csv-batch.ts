@@ -1,0 +1,91 @@
+import type { BadRow, RowBatch } from '../format.js';
+import { blankRow, type Row, type Value } from '../values.js';
+import { QUOTE } from './row-scanner.js';
+
+/**
+ * Rows of CSV or TSV as offsets into bytes, with no string made until one is asked for. Field `f` of row `r` is
+ * `bytes[bounds[i] .. bounds[i + 1])` for `i = 2 * (r * width + f)`: valid UTF-8, with its quoting already undone.
+ * A reader yields the same batch again and again, so take `bytes` and `bounds` afresh each time.
+ */
+export class CsvBatch implements RowBatch {
+  readonly width: number;
+  length = 0;
+  bytes: Buffer = Buffer.alloc(0);
+  bounds = new Int32Array(0);
+  /** A start and an end for each row, with its line end. */
+  rowBounds = new Int32Array(0);
+  /** The position in the text of `bytes[0]`. */
+  offset = 0;
+  /** Every field ends by here. */
+  usedBytes = 0;
+  isAscii = false;
+  private readonly names: readonly string[];
+  private readonly blank: Row;
+  private latin1: string | undefined;
+
+  constructor(names: readonly string[]) {
+    this.names = names;
+    this.width = names.length;
+    this.blank = blankRow(names);
+  }
+
+  clear(bytes: Buffer, offset: number): void {
+    this.bytes = bytes;
+    this.offset = offset;
+    this.length = 0;
+    this.latin1 = undefined;
+  }
+
+  /** Whether the field is empty and has no quotes, which is how CSV writes a null. */
+  isNull(row: number, field: number): boolean {
+    const i = 2 * (row * this.width + field);
+    const start = this.bounds[i]!;
+    return start === this.bounds[i + 1] && (start === 0 || this.bytes[start - 1] !== QUOTE);
+  }
+
+  text(row: number, field: number): string {
+    const i = 2 * (row * this.width + field);
+    const start = this.bounds[i]!;
+    const end = this.bounds[i + 1]!;
+    if (!this.isAscii && !this.isAsciiBetween(start, end)) return this.bytes.toString('utf8', start, end);
+    // Cutting one string of the whole batch is several times faster than decoding each field.
+    this.latin1 ??= this.bytes.toString('latin1', 0, this.usedBytes);
+    return this.latin1.substring(start, end);
+  }
+
+  /** Strings, and null where `isNull`. */
+  column(name: string): Value[] {
+    const field = this.names.indexOf(name);
+    const values = new Array<Value>(this.length);
+    for (let row = 0; row < values.length; row++) {
+      values[row] = field < 0 || this.isNull(row, field) ? null : this.text(row, field);
+    }
+    return values;
+  }
+
+  /** Every value is a string, the empty one included. */
+  rows(): Row[] {
+    const { names, blank } = this;
+    const rows = new Array<Row>(this.length);
+    for (let r = 0; r < rows.length; r++) {
+      const row = { ...blank };
+      for (let field = 0; field < names.length; field++) row[names[field]!] = this.text(r, field);
+      rows[r] = row;
+    }
+    return rows;
+  }
+
+  reject(row: number, reason: string): BadRow {
+    return this.rejectBytes(this.rowBounds[2 * row]!, this.rowBounds[2 * row + 1]!, reason);
+  }
+
+  rejectBytes(start: number, end: number, reason: string, remedy?: string): BadRow {
+    return { position: this.offset + start, reason, remedy, source: Buffer.from(this.bytes.subarray(start, end)) };
+  }
+
+  private isAsciiBetween(start: number, end: number): boolean {
+    let bits = 0;
+    for (let at = start; at < end; at++) bits |= this.bytes[at]!;
+    return bits < 0x80;
+  }
+}

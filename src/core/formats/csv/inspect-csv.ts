@@ -1,0 +1,169 @@
+// Works out from a file's head how it was saved: the separator, where the header is, and the columns' names.
+import { isUtf8 } from 'node:buffer';
+import { KIB, MIB } from '../../base/units.js';
+import { badRowError } from '../bad-rows.js';
+import { malformed } from '../data-file.js';
+import type { DataFile, FormatName, FormatOptions, Layout } from '../format.js';
+import { type Head, NOT_UTF8, readHead } from '../text/text-file.js';
+import { filledCells, findHeader, type SampleRow } from './find-header.js';
+import { INCOMPLETE, RowScanner, type Syntax } from './row-scanner.js';
+import { defaultSeparator, parseSeparator } from './separator.js';
+
+const SAMPLE_ROWS = 100;
+const MIN_SAMPLE_ROWS = 5;
+const MAX_HEAD_BYTES = 16 * MIB;
+
+/** One way to read the head. */
+interface Reading {
+  syntax: Syntax;
+  /** The rows above the header. */
+  titles: SampleRow[];
+  /** The header, or the first row of a file that has none, and what follows. */
+  rows: SampleRow[];
+  /** How many of them are well formed and as wide as the first. */
+  fit: number;
+}
+
+export async function inspectCsv(file: DataFile, format: FormatName, options: FormatOptions): Promise<Layout> {
+  let head: Head;
+  let reading: Reading;
+  let headBytes = 4 * KIB;
+  do {
+    headBytes *= 16;
+    head = await readHead(file, options, headBytes);
+    reading = bestReading(head, format, options);
+  } while (!head.isWhole && reading.rows.length < MIN_SAMPLE_ROWS && headBytes < MAX_HEAD_BYTES);
+
+  if (/^(504b0304|d0cf11e0)/.test(head.bytes.toString('hex', 0, 4))) {
+    throw malformed(file, undefined, 'this is a workbook or an archive, not text', 'Save the sheet as CSV.');
+  }
+  const { syntax, titles, rows } = reading;
+  const header = options.header === false ? undefined : rows[0];
+  const headerStart = options.header === false ? bodyStart(head, options).start : (header?.start ?? head.bytes.length);
+  const names = options.names ?? columnNames(header, rows);
+  const layout: Layout = {
+    format,
+    columns: names.map((name) => ({ name })),
+    codec: head.codec,
+    encoding: head.encoding,
+    dataStart: header?.end ?? headerStart,
+    dialect: {
+      ...syntax,
+      ragged: options.ragged ?? false,
+      paddedWidth: Math.max(names.length, paddedWidth(rows)),
+      headerStart,
+      titleLines: titles.filter((row) => filledCells(row) > 0).length,
+    },
+  };
+  const fault = headerFault(head, header, rows.length === 0 && !options.names);
+  if (fault) throw await badRowError(file, layout, { position: header?.start ?? head.dataStart, ...fault });
+  return layout;
+}
+
+function headerFault(head: Head, header: SampleRow | undefined, hasNoRow: boolean) {
+  if (header?.isMalformed) return { reason: 'the quotes in the header do not pair up' };
+  if (header && !isUtf8(head.bytes.subarray(header.start, header.end))) return NOT_UTF8;
+  return hasNoRow && !head.isWhole ? { reason: 'no row ends in the first 16 MiB' } : undefined;
+}
+
+/** Past the lines that the caller skips, or else past a first line that tells Excel the separator. */
+function bodyStart(head: Head, { skipLines }: FormatOptions): { start: number; separator?: string | undefined } {
+  const text = head.bytes.toString('latin1', head.dataStart, skipLines ? undefined : 32);
+  const hint = /^"?sep=([\t!#-~])"?[,;]*(?:\r\n?|\n)/i.exec(text);
+  const skipped = skipLines ? new RegExp(`^(?:.*(?:\\r\\n?|\\n|$)){${skipLines}}`).exec(text) : hint;
+  return { start: head.dataStart + (skipped?.[0].length ?? 0), separator: hint?.[1] };
+}
+
+function bestReading(head: Head, format: FormatName, options: FormatOptions): Reading {
+  const { start, separator: hinted } = bodyStart(head, options);
+  const given = options.separator === undefined ? hinted : parseSeparator(options.separator);
+  const expected = given ?? defaultSeparator(format);
+
+  const read = (syntax: Syntax): Reading => {
+    const sample = sampleRows(head, start, syntax);
+    const isHeaderFirst = options.header === false || options.skipLines !== undefined;
+    const first = isHeaderFirst
+      ? sample.findIndex((row) => row.cells.length > 1 || filledCells(row) > 0)
+      : findHeader(sample, syntax.separator === expected.charCodeAt(0));
+    const rows = first < 0 ? [] : sample.slice(first);
+    const fit = rows.filter((row) => !row.isMalformed && row.cells.length === rows[0]!.cells.length).length;
+    return { syntax, titles: sample.slice(0, Math.max(0, first)), rows, fit };
+  };
+
+  const readWith = (separator: string): Reading => {
+    let reading = read({ separator: separator.charCodeAt(0), quotes: options.quotes ?? true, trim: false });
+    // Spreadsheets quote TSV as they do CSV, but Unix tools write quotes in it as plain text.
+    if (separator === '\t' && options.quotes === undefined) {
+      const unquoted = read({ ...reading.syntax, quotes: false });
+      const isRegular = unquoted.fit === unquoted.rows.length;
+      if (isRegular && reading.rows.some((row) => row.isMalformed)) reading = unquoted;
+    }
+    const trim = options.trim ?? (options.header !== false && hasSpaceAfterSeparators(reading.rows[0]));
+    return trim && separator !== ' ' ? read({ ...reading.syntax, trim }) : reading;
+  };
+
+  const others = given === undefined && format === 'csv' ? [';', '\t', '|'] : [];
+  return others.map(readWith).reduce((best, other) => (isBetter(other, best) ? other : best), readWith(expected));
+}
+
+function isBetter(a: Reading, b: Reading): boolean {
+  const [aWidth, bWidth] = [a.rows[0]?.cells.length ?? 0, b.rows[0]?.cells.length ?? 0];
+  if (aWidth < 2 || bWidth < 2) return aWidth >= 2 && a.fit > a.rows.length / 2;
+  return a.fit > b.fit || (a.fit === b.fit && aWidth > bWidth);
+}
+
+function hasSpaceAfterSeparators(header: SampleRow | undefined): boolean {
+  return header !== undefined && header.cells.length > 1 && header.spacedCells === header.cells.length - 1;
+}
+
+function sampleRows(head: Head, start: number, syntax: Syntax): SampleRow[] {
+  const { bytes, isWhole } = head;
+  const scanner = new RowScanner(syntax);
+  const rows: SampleRow[] = [];
+  for (let position = start; position < bytes.length && rows.length < SAMPLE_ROWS; ) {
+    const end = scanner.scan(bytes, position, bytes.length, isWhole);
+    if (end === INCOMPLETE) break;
+    const { bounds, escaped } = scanner;
+    const cells = Array.from({ length: bounds.length / 2 }, (_, i) =>
+      bytes.toString('utf8', bounds[2 * i], bounds[2 * i + 1]),
+    );
+    for (const i of escaped) if (i < cells.length) cells[i] = cells[i]!.replaceAll('""', '"');
+    const spacedCells = cells.filter((cell, i) => cell[0] === ' ' && bytes[bounds[2 * i]! - 1] === syntax.separator);
+    rows.push({
+      start: position,
+      end,
+      cells: cells.map((cell) => cell.trim()),
+      spacedCells: spacedCells.length,
+      isMalformed: scanner.fault !== undefined,
+    });
+    position = end;
+  }
+  return rows;
+}
+
+/** Distinct and not empty. Columns at the end with neither a name nor a value are only trailing separators. */
+function columnNames(header: SampleRow | undefined, rows: readonly SampleRow[]): string[] {
+  const cells = header?.cells.slice() ?? rows[0]?.cells.map(() => '') ?? [];
+  while (header && cells.length > 1 && rows.every((row) => !row.cells[cells.length - 1])) cells.pop();
+  const taken = new Set(cells);
+  const seen = new Set<string>();
+  return cells.map((cell, i) => {
+    let name = cell;
+    if (cell === '' || seen.has(cell)) {
+      name = cell === '' ? `column${i + 1}` : `${cell}_${i + 1}`;
+      while (taken.has(name)) name += '_';
+      taken.add(name);
+    }
+    seen.add(name);
+    return name;
+  });
+}
+
+/** The header's width, or one more where every row below it ends in a separator. */
+function paddedWidth(rows: readonly SampleRow[]): number {
+  const width = rows[0]?.cells.length ?? 0;
+  const body = rows.slice(1).filter((row) => filledCells(row) > 0);
+  return body.length > 0 && body.every((row) => row.cells.length === width + 1 && row.cells[width] === '')
+    ? width + 1
+    : width;
+}

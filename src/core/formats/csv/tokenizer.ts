@@ -1,0 +1,192 @@
+// Turns a window of text into a CsvBatch. Regular rows go through a fast path that steps from mark to mark; any row
+// that it is unsure of is left to the RowScanner, which defines the grammar.
+import { isAscii, isUtf8 } from 'node:buffer';
+import { formatSize, plural } from '../../base/units.js';
+import type { BadRow, Dialect } from '../format.js';
+import { CR, LF, NOT_UTF8 } from '../text/text-file.js';
+import { PADDING_BYTES, STEP_BYTES, type TextWindow } from '../text/text-window.js';
+import { CsvBatch } from './csv-batch.js';
+import { findMarks } from './marks.js';
+import { INCOMPLETE, MAX_QUOTED_BYTES, QUOTE, RowScanner, SPACE } from './row-scanner.js';
+
+/** A window only grows past this for very long rows, in which marks would save little. */
+const MAX_MARKED_BYTES = 2 * STEP_BYTES;
+
+type Fault = Pick<BadRow, 'reason' | 'remedy'>;
+
+export class Tokenizer {
+  readonly batch: CsvBatch;
+  /** The malformed rows of the last window. */
+  badRows: BadRow[] = [];
+  /** After such a row, nobody can tell where the next begins. */
+  fatalRow: BadRow | undefined;
+  private readonly dialect: Dialect;
+  private readonly scanner: RowScanner;
+  private readonly marks = new Int32Array(MAX_MARKED_BYTES + PADDING_BYTES);
+  private nextMark = 0;
+
+  constructor(names: readonly string[], dialect: Dialect) {
+    this.batch = new CsvBatch(names);
+    this.dialect = dialect;
+    this.scanner = new RowScanner(dialect);
+  }
+
+  /** Takes the whole rows that begin from `start` to before `limit`, and returns where the first row left begins. */
+  tokenize(window: TextWindow, start: number, limit: number): number {
+    const { batch, dialect } = this;
+    const { bytes, length, isLast } = window;
+    batch.clear(bytes, window.offset);
+    batch.usedBytes = length + PADDING_BYTES;
+    batch.isAscii = isAscii(bytes.subarray(0, length));
+    this.badRows = [];
+    const allUtf8 = batch.isAscii || isUtf8(bytes.subarray(0, isLast ? length : lastAsciiEnd(bytes, length)));
+    const hasMarks = allUtf8 && !dialect.trim && length <= MAX_MARKED_BYTES;
+    if (hasMarks) findMarks(new Int32Array(bytes.buffer, 0, bytes.length >> 2), length, dialect.separator, this.marks);
+    this.nextMark = 0;
+
+    let position = start;
+    while (position < limit && !this.fatalRow) {
+      this.makeRoom();
+      const next = hasMarks ? this.takeRegularRows(position, limit, length) : position;
+      if (next > position) {
+        position = next;
+        continue;
+      }
+      const end = this.scanner.scan(bytes, position, length, isLast);
+      if (end === INCOMPLETE) break;
+      const fault = allUtf8 || isUtf8(bytes.subarray(position, end)) ? this.takeScannedRow(position, end) : NOT_UTF8;
+      if (fault) {
+        const row = batch.rejectBytes(position, end, fault.reason, fault.remedy);
+        if (this.scanner.fault === 'unclosed quote') this.fatalRow = row;
+        else this.badRows.push(row);
+      }
+      position = end;
+    }
+    return position;
+  }
+
+  private makeRoom(): void {
+    const { batch } = this;
+    if (2 * batch.length < batch.rowBounds.length) return;
+    const rows = 2 * batch.length + Math.ceil(4096 / batch.width);
+    const [bounds, rowBounds] = [new Int32Array(2 * rows * batch.width), new Int32Array(2 * rows)];
+    bounds.set(batch.bounds);
+    rowBounds.set(batch.rowBounds);
+    Object.assign(batch, { bounds, rowBounds });
+  }
+
+  /**
+   * The fast path: rows of the right width whose fields are plain, or quoted with no quote inside. It needs no test for
+   * the end of the window, where the padding's zeros are marks that end no field.
+   */
+  private takeRegularRows(position: number, limit: number, length: number): number {
+    const { marks, batch } = this;
+    const { bytes, bounds, rowBounds, width } = batch;
+    const { separator, quotes } = this.dialect;
+    let mark = this.nextMark;
+    while (marks[mark]! < position) mark++;
+    this.nextMark = mark;
+    let rowStart = position;
+    let row = batch.length;
+    rows: for (; rowStart < limit && 2 * row < rowBounds.length; row++) {
+      let start = rowStart;
+      const last = 2 * (row * width + width - 1);
+      for (let i = 2 * row * width; ; i += 2) {
+        let at = marks[mark++]!;
+        let byte = bytes[at]!;
+        let end = at;
+        if (byte === QUOTE && at === start && quotes) {
+          do end = marks[mark++]!;
+          while (bytes[end] !== QUOTE && end < length);
+          at = marks[mark++]!;
+          byte = bytes[at]!;
+          if (at !== end + 1) break rows;
+          start++;
+        }
+        bounds[i] = start;
+        bounds[i + 1] = end;
+        start = at + 1;
+        if (i < last) {
+          if (byte === separator) continue;
+          break rows;
+        }
+        if (byte === CR && bytes[start] === LF) start = marks[mark++]! + 1;
+        else if (byte !== LF) break rows;
+        break;
+      }
+      rowBounds[2 * row] = rowStart;
+      rowBounds[2 * row + 1] = start;
+      rowStart = start;
+      this.nextMark = mark;
+    }
+    batch.length = row;
+    return rowStart;
+  }
+
+  /** Adds the row that the scanner has just read, passes over it if it is blank, or says what is wrong with it. */
+  private takeScannedRow(start: number, end: number): Fault | undefined {
+    const { batch, scanner, dialect } = this;
+    const { width } = batch;
+    const fields = scanner.bounds.length / 2;
+    if (scanner.fault) return quoteFault(scanner.fault);
+    if (fields !== width && !dialect.ragged) {
+      if (batch.bytes.subarray(start, end).every(isBlankByte)) return undefined;
+      if (fields < width || fields > dialect.paddedWidth || !this.isEmptyFrom(width)) {
+        return widthFault(fields, width, dialect.separator);
+      }
+    }
+    const first = 2 * batch.length * width;
+    for (let i = 0; i < 2 * width; i++) batch.bounds[first + i] = scanner.bounds[i] ?? 0;
+    for (const field of scanner.escaped) if (field < width) this.undoubleQuotes(first + 2 * field);
+    batch.rowBounds[2 * batch.length] = start;
+    batch.rowBounds[2 * batch.length + 1] = end;
+    batch.length++;
+    return undefined;
+  }
+
+  private isEmptyFrom(field: number): boolean {
+    const { bounds } = this.scanner;
+    for (let i = 2 * field; i < bounds.length; i += 2) if (bounds[i] !== bounds[i + 1]) return false;
+    return true;
+  }
+
+  /** Copies the field to the room after the window, so that the row stays as the file has it, should it be rejected. */
+  private undoubleQuotes(i: number): void {
+    const { bytes, bounds } = this.batch;
+    const end = bounds[i + 1]!;
+    let target = this.batch.usedBytes;
+    let at = bounds[i]!;
+    bounds[i] = target;
+    for (; at < end; at += bytes[at] === QUOTE ? 2 : 1) bytes[target++] = bytes[at]!;
+    bounds[i + 1] = target;
+    this.batch.usedBytes = target;
+  }
+}
+
+/** A window may end within a character, but no row does. */
+function lastAsciiEnd(bytes: Uint8Array, length: number): number {
+  let end = length;
+  while (end > 0 && bytes[end - 1]! >= 0x80) end--;
+  return end;
+}
+
+function isBlankByte(byte: number): boolean {
+  return byte === SPACE || byte === 0x09 || byte === LF || byte === CR;
+}
+
+function quoteFault(fault: NonNullable<RowScanner['fault']>): Fault {
+  const remedy = 'Within a quoted field, write each quote twice. If quotes mean nothing in this file, turn them off.';
+  if (fault === 'text after quote') return { reason: 'text follows the quote that closes a field', remedy };
+  return { reason: `a quote is never closed, or not within ${formatSize(MAX_QUOTED_BYTES)}`, remedy };
+}
+
+function widthFault(fields: number, width: number, separator: number): Fault {
+  const shown = JSON.stringify(String.fromCharCode(separator));
+  return {
+    reason: `the row has ${plural(fields, 'field')}, but the file has ${plural(width, 'column')}`,
+    remedy:
+      fields > width
+        ? `Put quotes around a field that holds ${shown}.`
+        : `Give every row all its fields, with ${shown} between them, even those that are empty.`,
+  };
+}

@@ -1,0 +1,104 @@
+// The one way in to files of rows. For any splits that cover a file, their batches hold each row once and in order, and
+// a malformed file fails with its name and the place. A format's code loads on first use.
+import { extname } from 'node:path';
+import { SengiError } from '../base/errors.js';
+import { CODEC_EXTENSIONS, codecOfName } from './compression.js';
+import { readRange } from './data-file.js';
+import {
+  type ByteRange,
+  type DataFile,
+  type Emit,
+  FORMATS,
+  type Format,
+  type FormatName,
+  type FormatOptions,
+  type Layout,
+  type ReadOptions,
+  type RowBatch,
+  type RowWriter,
+  type WriteOptions,
+} from './format.js';
+import { isSeekable, readHead } from './text/text-file.js';
+
+const OTHER_EXTENSIONS = new Map<string, FormatName>([
+  ['tab', 'tsv'],
+  ['json', 'jsonl'],
+  ['ndjson', 'jsonl'],
+]);
+
+async function load(format: FormatName): Promise<Format> {
+  switch (format) {
+    case 'csv':
+    case 'tsv':
+      return (await import('./csv/csv.js')).csv;
+    case 'text':
+      return (await import('./text/text-lines.js')).textLines;
+    case 'jsonl':
+      return (await import('./text/json-lines.js')).jsonLines;
+    default:
+      throw new SengiError('USAGE', `"${format}" is not a format`, { remedy: `Use one of: ${FORMATS.join(', ')}.` });
+  }
+}
+
+/** Looks past a compression's extension, so `a.csv.gz` is CSV. */
+export function formatOfName(path: string): FormatName | undefined {
+  const codec = codecOfName(path);
+  const extension = extname(codec ? path.slice(0, -CODEC_EXTENSIONS[codec].length) : path)
+    .slice(1)
+    .toLowerCase();
+  return FORMATS.find((format) => format === extension) ?? OTHER_EXTENSIONS.get(extension);
+}
+
+export function formatOfMagic(head: Uint8Array): 'parquet' | 'avro' | undefined {
+  const magic = String.fromCharCode(...head.subarray(0, 5));
+  if (magic === 'PAR1\x15') return 'parquet';
+  return magic.startsWith('Obj\x01') ? 'avro' : undefined;
+}
+
+/**
+ * Reads a file's head or footer. When neither the options, the name nor the magic bytes give a format, the file is
+ * lines of text, or for a caller that `wants` columns, JSON Lines if it begins with a brace and otherwise CSV.
+ */
+export async function inspect(
+  file: DataFile,
+  options: FormatOptions = {},
+  wants: 'lines' | 'columns' = 'columns',
+): Promise<Layout> {
+  let format = options.format ?? formatOfName(file.name) ?? formatOfMagic(await readRange(file, 0, 5));
+  if (format === undefined && wants === 'columns') {
+    const { bytes, dataStart } = await readHead(file, options);
+    format = /^\s*\{/.test(bytes.toString('latin1', dataStart, 1024)) ? 'jsonl' : 'csv';
+  }
+  format ??= 'text';
+  return (await load(format)).inspect(file, format, options);
+}
+
+/** At least one split. A file that can only be read from its start gets exactly one. */
+export async function planSplits(file: DataFile, layout: Layout, splitBytes: number): Promise<ByteRange[]> {
+  const count = isSeekable(layout) ? Math.ceil(file.size / splitBytes) : 1;
+  const starts = [0];
+  const points = count > 1 ? await (await load(layout.format)).splitPoints?.(file) : undefined;
+  if (points) {
+    for (const point of points.slice(1)) if (point - starts.at(-1)! >= splitBytes) starts.push(point);
+  } else {
+    for (let i = 1; i < count; i++) starts.push(Math.floor((file.size / count) * i));
+  }
+  return starts.map((start, i) => ({ start, end: starts[i + 1] ?? file.size }));
+}
+
+/** Any range is a split. Of a file that can only be read from its start, the range that starts at 0 holds it all. */
+export async function* readBatches(
+  file: DataFile,
+  layout: Layout,
+  split: ByteRange = { start: 0, end: file.size },
+  options: ReadOptions = {},
+): AsyncGenerator<RowBatch> {
+  if (!isSeekable(layout) && split.start > 0) return;
+  const range = isSeekable(layout) ? split : { start: 0, end: Number.POSITIVE_INFINITY };
+  yield* (await load(layout.format)).readBatches(file, layout, range, options);
+}
+
+/** The writer calls `emit` with the file's bytes as they become ready. */
+export async function createRowWriter(format: FormatName, emit: Emit, options: WriteOptions = {}): Promise<RowWriter> {
+  return (await load(format)).createWriter(format, emit, options);
+}

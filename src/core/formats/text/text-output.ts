@@ -1,0 +1,24 @@
+import { KIB } from '../../base/units.js';
+import type { Emit } from '../format.js';
+
+const PIECE_CHARS = 64 * KIB;
+
+/** Gathers text, so that it is encoded and emitted in large pieces. */
+export class TextOutput {
+  private readonly emit: Emit;
+  private text = '';
+
+  constructor(emit: Emit) {
+    this.emit = emit;
+  }
+
+  writeLine(line: string): void {
+    this.text += `${line}\n`;
+    if (this.text.length >= PIECE_CHARS) this.flush();
+  }
+
+  flush(): void {
+    if (this.text !== '') this.emit(Buffer.from(this.text));
+    this.text = '';
+  }
+}

@@ -1,0 +1,189 @@
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { describePlaces } from '../../src/core/formats/bad-rows.js';
+import { inspect, readBatches } from '../../src/core/formats/formats.js';
+import { Random, seeds } from '../support/random.js';
+import { fileOf, readRows, written } from './files.js';
+
+const read = (text, options = {}, name = 'a.csv') => readRows(fileOf(name, text), options);
+
+describe('a file as people save it', () => {
+  const rows = [
+    { id: '1', name: 'Ann', paid: '2,5' },
+    { id: '2', name: 'Bö "B"', paid: '' },
+  ];
+  const clean = 'id,name,paid\n1,Ann,"2,5"\n2,"Bö ""B""",\n';
+  const semicolons = 'id;name;paid\n1;Ann;2,5\n2;"Bö ""B""";\n';
+
+  test.for(
+    Object.entries({
+      clean,
+      'no last line end': clean.trimEnd(),
+      CRLF: clean.replaceAll('\n', '\r\n'),
+      CR: clean.replaceAll('\n', '\r'),
+      'byte-order mark': `\ufeff${clean}`,
+      'UTF-16 with tabs': Buffer.from(`\ufeff${semicolons.replaceAll(';', '\t')}`, 'utf16le'),
+      'gzip under a plain name': gzipSync(clean),
+      semicolons,
+      pipes: semicolons.replaceAll(';', '|'),
+      'a line that names the separator': `sep=;\r\n${semicolons}`,
+      'blank lines': `\n${clean.replaceAll('\n', '\n\n  \n')}`,
+      'a title': `Payments\n${clean}`,
+      'a title and a gap': `Payments, by name\n\n${semicolons}`,
+      'a padded title': `Payments,,\n,,\n${clean}`,
+      'export details': `Exported,2024-01-05\nBy,Ann\n\n${clean}`,
+      comments: `# one, two\n# three\n${clean}`,
+      'group names': `Who,,What\n${clean}`,
+      'trailing separators': clean.replaceAll('\n', ',\n'),
+      'trailing separators below the header': clean.replace(/(?<!paid)\n/g, ',\n'),
+      'spaces after separators': 'id, name, paid\n1, Ann, "2,5"\n2, "Bö ""B""" , \n',
+      'spaces after names': clean.replace('id,name,paid', 'id ,name ,paid '),
+      'a quote within a field': clean.replace('"Bö ""B"""', 'Bö "B"'),
+    }),
+  )('%s', async ([, text]) => {
+    expect(await read(text)).toEqual(rows);
+    expect(await read(text, { splitBytes: 3 })).toEqual(rows);
+  });
+
+  test('in a legacy encoding, once that is named', async () => {
+    const bytes = Buffer.from('id,name\n1,ok\n2,\x80 caf\xe9\n', 'latin1');
+    await expect(read(bytes)).rejects.toThrow('a.csv, line 3: the text is not UTF-8');
+    expect((await read(bytes, { encoding: 'windows-1252' }))[1]).toEqual({ id: '2', name: '€ café' });
+  });
+});
+
+test.for([
+  ['one column keeps other separators', 'tags\na;b\nc;d\n', {}, [{ tags: 'a;b' }, { tags: 'c;d' }]],
+  ['one column keeps empty rows', 'n\r\n1\r\n\r\n2\r\n', {}, [{ n: '1' }, { n: '' }, { n: '2' }]],
+  ['spaces are data', 'a,b\n x , y\n', {}, [{ a: ' x ', b: ' y' }]],
+  ['unless trimmed', 'a,b\n x , y\n', { trim: true }, [{ a: 'x', b: 'y' }]],
+  ['an unnamed index', ',a\n0,x\n', {}, [{ column1: '0', a: 'x' }]],
+  ['repeated names', 'a,a,a_2\n1,2,3\n', {}, [{ a: '1', a_2_: '2', a_2: '3' }]],
+  ['years as names', 'GDP\n\nland,2023\nfi,1\n', {}, [{ land: 'fi', 2023: '1' }]],
+  ['no header', '1,x\n', { header: false }, [{ column1: '1', column2: 'x' }]],
+  ['given names', '1|x|\n', { header: false, names: ['n', 's'] }, [{ n: '1', s: 'x' }]],
+  ['skipped lines', 'x,y\nz,w\na,b\n1,2\n', { skipLines: 2 }, [{ a: '1', b: '2' }]],
+  ['only a header', 'a,b', {}, []],
+  ['nothing', '', {}, []],
+  ['quotes as text in TSV', 'a\tb\n"Hi" I said\t"x"\n', {}, [{ a: '"Hi" I said', b: '"x"' }]],
+  [
+    'as Hive reads',
+    '"1\n2\x01x\x01y\n',
+    { header: false, names: ['a', 'b'], separator: '\x01', quotes: false, ragged: true },
+    [
+      { a: '"1', b: '' },
+      { a: '2', b: 'x' },
+    ],
+  ],
+])('%s', async ([, text, options, rows]) => {
+  expect(await read(text, options)).toEqual(rows);
+  expect(await read(text, { ...options, splitBytes: 1 })).toEqual(rows);
+});
+
+test('a column named __proto__ is a column', async () => {
+  expect(Object.entries((await read('__proto__,b\n1,2\n'))[0])).toEqual([
+    ['__proto__', '1'],
+    ['b', '2'],
+  ]);
+});
+
+test.for([
+  ['a,b\n"1\n1",2\n3\n', 'line 4: the row has 1 field, but the file has 2 columns'],
+  ['a,b\r\n1,2\r\n3,4,\r\n', 'line 3: the row has 3 fields'],
+  ['a,b\n1,2,3\n4,5,6\n', 'line 2: the row has 3 fields'],
+  ['a,b\n1,2\n"x"y,2\n', 'line 3: text follows the quote'],
+  ['a,b\n1,2\n3,"cut sh', 'line 3: a quote is never closed'],
+  ['a,"b\n1,2\n', 'line 1: the quotes in the header'],
+  ['PK\x03\x04rest', 'a workbook'],
+])('%j fails by place', async ([text, message]) => {
+  for (const splitBytes of [2, 100]) {
+    await expect(read(text, { splitBytes })).rejects.toMatchObject({
+      code: 'MALFORMED_FILE',
+      message: expect.stringContaining(message),
+    });
+  }
+});
+
+test('bad rows can be taken aside, as the file has them', async () => {
+  const file = fileOf('a.csv.gz', gzipSync('a,b\n1,2\n"x""",2,3\n4,5\n6'));
+  const bad = [];
+  expect(await readRows(file, { onBadRow: (row) => bad.push(row) })).toHaveLength(2);
+  expect(bad.map((row) => String(row.source))).toEqual(['"x""",2,3\n', '6']);
+  const positions = bad.map((row) => row.position);
+  expect(await describePlaces(file, await inspect(file), positions)).toEqual(['line 3', 'line 5']);
+});
+
+test('null and the empty string stay apart', async () => {
+  const bytes = await written('csv', [{ a: null, b: '' }, { a: 'x' }]);
+  expect(String(bytes)).toBe('a,b\n,""\nx,\n');
+  const file = fileOf('a.csv', bytes);
+  const { value: batch } = await readBatches(file, await inspect(file)).next();
+  expect([batch.column('a'), batch.column('b')]).toEqual([
+    [null, 'x'],
+    ['', null],
+  ]);
+});
+
+test.for(seeds(12))('random rows come back at any split size (seed %i)', async (seed) => {
+  const random = new Random(seed);
+  const format = random.pick(['csv', 'tsv']);
+  const pieces = ['a', 'word', '12', ',', '\t', '"', '\n', '\r\n', '\r', ' ', 'é', '😀', '\0'].slice(0, 3 + seed);
+  const field = () =>
+    Array.from({ length: random.below(4) }, () => random.pick(pieces))
+      .join('')
+      .repeat(random.chance(0.0005) ? 40_000 : 1);
+  const names = ['a', 'b', 'c', 'd'].slice(0, 1 + random.below(4));
+  const rows = Array.from({ length: 6000 }, () => Object.fromEntries(names.map((name) => [name, field()])));
+  const file = fileOf(`a.${format}`, await written(format, rows));
+  for (const splitBytes of [file.size, Math.ceil(file.size / 23)]) {
+    expect(JSON.stringify(await readRows(file, { splitBytes })) === JSON.stringify(rows)).toBe(true);
+  }
+});
+
+test.for(seeds(4))('malformed text too is read the same at any split size (seed %i)', async (seed) => {
+  const random = new Random(seed);
+  for (let round = 0; round < 25; round++) {
+    const body = Array.from({ length: 50 }, () => random.pick('""",,\n\n\r  ab')).join('');
+    const [whole, split] = await Promise.all(
+      [1000, 1 + random.below(6)].map(async (splitBytes) => {
+        const bad = [];
+        const options = { separator: ',', skipLines: 0, trim: seed % 2 === 0, onBadRow: (row) => bad.push(row) };
+        return [await read(`a,b\n${body}`, { ...options, splitBytes }).catch((error) => error.message), bad];
+      }),
+    );
+    expect(split, JSON.stringify(body)).toEqual(whole);
+  }
+});
+
+test('a stray quote is reported without reading the rest of a large file', async () => {
+  const row = Buffer.alloc(1 << 20, '1,2\n');
+  const head = Buffer.from('a,b\n1,2\n3,4\n5,6\n7,8\n9,"\n');
+  const endless = {
+    name: 'a.csv',
+    size: 2 ** 40,
+    read(target, position) {
+      for (let at = 0; at < target.length; at += row.length) row.copy(target, at);
+      if (position < head.length) head.copy(target, 0, position);
+      return target.length;
+    },
+  };
+  await expect(readRows(endless, { splitBytes: 2 ** 40 })).rejects.toThrow('line 6: a quote is never closed');
+});
+
+test('a field that the first rows lacked is refused, not dropped', async () => {
+  const rows = [...Array(10_000).fill({ a: 1 }), { a: 1, b: 2 }];
+  await expect(written('csv', rows)).rejects.toThrow('the field "b"');
+});
+
+test('stored values are written as their text', async () => {
+  const columns = [
+    { name: 'price', type: 'decimal', precision: 9, scale: 2 },
+    { name: 'day', type: 'date' },
+    { name: 'at', type: 'timestamp' },
+    { name: 'raw', type: 'binary' },
+    { name: 'list', type: 'json' },
+  ];
+  expect(String(await written('tsv', [[-5, -1, -1, Buffer.of(0x61, 0xff), [2n ** 60n]]], { columns }))).toBe(
+    'price\tday\tat\traw\tlist\n-0.05\t1969-12-31\t1969-12-31T23:59:59.999999Z\ta\\xFF\t[1152921504606846976]\n',
+  );
+});
