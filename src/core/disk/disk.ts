@@ -39,13 +39,12 @@ export interface DiskFile {
   /** Writes all of `data`. */
   write(data: Uint8Array, position: number): void;
   size(): number;
+  stat(): DiskStat;
   truncate(size: number): void;
   /** Runs off the main thread, so several files sync at once. After a failure the contents are unknown: never retry. */
   sync(): Promise<void>;
   /** Takes a whole-file kernel lock if it is free. It belongs to this handle and dies with it, or with the process. */
   tryLock(mode: LockMode): boolean;
-  /** Waits for the lock. The wait cannot be cancelled, and it holds a thread of Node's pool. */
-  lock(mode: LockMode): Promise<void>;
   unlock(): void;
   close(): void;
 }

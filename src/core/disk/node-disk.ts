@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import { errorCode } from '../base/errors.js';
-import type { Disk, DiskFile, EntryKind, LockMode, OpenMode } from './disk.js';
+import type { Disk, DiskFile, DiskStat, EntryKind, LockMode, OpenMode } from './disk.js';
 
 const { O_RDONLY, O_RDWR, O_CREAT, O_EXCL } = fs.constants;
 const OPEN_FLAGS: Record<OpenMode, number> = {
@@ -21,9 +21,7 @@ export const nodeDisk: Disk = {
   stat(path) {
     try {
       const stats = fs.statSync(path, { throwIfNoEntry: false });
-      if (!stats) return undefined;
-      const { size, mtimeMs: modifiedMs, uid: ownerId, dev: device, ino: inode } = stats;
-      return { kind: kindOf(stats), size, modifiedMs, mode: stats.mode & 0o7777, ownerId, device, inode };
+      return stats && statOf(stats);
     } catch (error) {
       if (errorCode(error) === 'ENOTDIR') return undefined;
       throw error;
@@ -50,6 +48,11 @@ export const nodeDisk: Disk = {
   },
 };
 
+function statOf(stats: fs.Stats): DiskStat {
+  const { size, mtimeMs: modifiedMs, uid: ownerId, dev: device, ino: inode } = stats;
+  return { kind: kindOf(stats), size, modifiedMs, mode: stats.mode & 0o7777, ownerId, device, inode };
+}
+
 function kindOf(entry: fs.Stats | fs.Dirent): EntryKind {
   if (entry.isFile()) return 'file';
   if (entry.isDirectory()) return 'directory';
@@ -58,7 +61,6 @@ function kindOf(entry: fs.Stats | fs.Dirent): EntryKind {
 
 interface LockAddon {
   tryLock(fd: number, options: { shared: boolean }): boolean;
-  waitForLock(fd: number, options: { shared: boolean }): Promise<void>;
   unlock(fd: number): void;
 }
 
@@ -93,6 +95,10 @@ class NodeFile implements DiskFile {
     return fs.fstatSync(this.fd).size;
   }
 
+  stat(): DiskStat {
+    return statOf(fs.fstatSync(this.fd));
+  }
+
   truncate(size: number): void {
     fs.ftruncateSync(this.fd, size);
   }
@@ -103,10 +109,6 @@ class NodeFile implements DiskFile {
 
   tryLock(mode: LockMode): boolean {
     return locks().tryLock(this.fd, { shared: mode === 'shared' });
-  }
-
-  lock(mode: LockMode): Promise<void> {
-    return locks().waitForLock(this.fd, { shared: mode === 'shared' });
   }
 
   unlock(): void {
