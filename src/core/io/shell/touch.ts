@@ -1,6 +1,7 @@
-import { SengiError } from '../../base/errors.js';
-import { concerning, PathError } from '../path-error.js';
-import { entryAt, type Place, parentOf } from '../place.js';
+import { errorCode, SengiError } from '../../base/errors.js';
+import type { FileSystem, NewEntry } from '../file-system.js';
+import { asPathError, concerning, PathError } from '../path-error.js';
+import { type Place, parentOf } from '../place.js';
 import { requireDirectory } from './destination.js';
 
 export interface TouchOptions {
@@ -9,20 +10,31 @@ export interface TouchOptions {
   create: boolean;
   /** Refuse anything but an empty file. */
   mustBeEmpty?: boolean;
+  onError: (error: unknown) => void;
 }
 
-/** Sets a file's time, making an empty file if there is none. It never changes contents. */
-export async function touch(place: Place, { modifiedMs, create, mustBeEmpty }: TouchOptions): Promise<void> {
-  const { fs, path, shown } = place;
-  const status = (await entryAt(place))?.status;
-  if (status?.kind === 'directory') throw new PathError('IS_A_DIRECTORY', shown);
-  if (status && status.size > 0 && mustBeEmpty) {
-    throw new PathError('NOT_EMPTY', shown, { reason: 'Not a zero-length file' });
+/** Sets the files' times, making empty files of those that are missing. It never changes contents. */
+export async function touch(places: Place[], options: TouchOptions): Promise<void> {
+  const { modifiedMs, create, mustBeEmpty, onError } = options;
+  const missing = new Map<FileSystem, (NewEntry & Place)[]>(places.map(({ fs }) => [fs, []]));
+  const touchOne = async (place: Place): Promise<void> => {
+    const { fs, path, shown } = place;
+    const status = await fs.stat(path);
+    if (status?.kind === 'directory') throw new PathError('IS_A_DIRECTORY', shown);
+    if (status?.size && mustBeEmpty) throw new PathError('NOT_EMPTY', shown, { reason: 'Not a zero-length file' });
+    if (status) return concerning(place, fs.setAttributes(path, { modifiedMs }));
+    if (!create) return;
+    await requireDirectory(parentOf(place));
+    missing.get(fs)!.push({ ...place, source: [], modifiedMs });
+  };
+  await Promise.all(places.map((place) => touchOne(place).catch(onError)));
+  for (const [fs, files] of missing) {
+    if (files.length === 0) continue;
+    // A file that has appeared meanwhile needs no making.
+    await fs.writeFiles(files, {
+      onError: ({ shown }, error) => errorCode(error) === 'FILE_EXISTS' || onError(asPathError(error, shown)),
+    });
   }
-  if (status) return concerning(place, fs.setAttributes(path, { modifiedMs }));
-  if (!create) return;
-  await requireDirectory(parentOf(place));
-  await concerning(place, fs.writeFiles([{ path, source: [], modifiedMs }]));
 }
 
 /** Reads Hadoop's `yyyyMMdd:HHmmss`, in local time. */

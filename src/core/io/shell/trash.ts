@@ -52,26 +52,29 @@ export class Trash {
   }
 
   /** Moves a file or tree to the trash, and returns its path there. */
-  add(given: string): Promise<string> {
+  add(path: string): Promise<string> {
+    return this.fs.changes.apply((transaction) => this.addWithin(transaction, path));
+  }
+
+  /** The same, as part of a larger change. */
+  addWithin(transaction: Transaction, given: string): string {
     const path = posix.resolve(this.store.userDirectory, given);
     const trashPath = this.current + path;
-    return this.fs.changes.apply((transaction) => {
-      if (!transaction.stat(path)) throw new PathError('NO_SUCH_FILE', given);
-      if (isWithin(this.directory, path) || isWithin(path, this.directory)) {
-        throw new PathError('HOLDS_TRASH', given, {
-          reason: 'Cannot go to the trash, as it holds the trash or is in it',
-          remedy: 'Remove what is in it instead, or add -skipTrash to delete it for good.',
-        });
-      }
-      const current = transaction.stat(this.current);
-      if (current && (endOfDay(current.modifiedMs) <= this.now() || !isFree(transaction, trashPath))) {
-        this.checkpoint(transaction);
-      }
-      transaction.mkdir(posix.dirname(trashPath), { parents: true });
-      transaction.rename(path, trashPath);
-      transaction.setAttributes(this.current, { modifiedMs: this.now() });
-      return trashPath;
-    });
+    if (!transaction.stat(path)) throw new PathError('NO_SUCH_FILE', given);
+    if (isWithin(this.directory, path) || isWithin(path, this.directory)) {
+      throw new PathError('HOLDS_TRASH', given, {
+        reason: 'Cannot go to the trash, as it holds the trash or is in it',
+        remedy: 'Remove what is in it instead, or add -skipTrash to delete it for good.',
+      });
+    }
+    const current = transaction.stat(this.current);
+    if (current && (endOfDay(current.modifiedMs) <= this.now() || !isFree(transaction, trashPath))) {
+      this.checkpoint(transaction);
+    }
+    transaction.mkdir(posix.dirname(trashPath), { parents: true });
+    transaction.rename(path, trashPath);
+    transaction.setAttributes(this.current, { modifiedMs: this.now() });
+    return trashPath;
   }
 
   /** What is in the trash, newest first. A directory that still stands outside it is shown by its removed contents. */
