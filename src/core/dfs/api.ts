@@ -47,6 +47,7 @@ export interface Transaction extends NamespaceReader {
   createSnapshot(directory: string, name: string): void;
   /** Makes the directory's contents what they were. Its snapshots stay. */
   restoreSnapshot(directory: string, name: string): void;
+  renameSnapshot(directory: string, from: string, to: string): void;
   deleteSnapshot(directory: string, name: string): void;
   putRecord(key: string, value: unknown): void;
   deleteRecord(key: string): void;
@@ -203,6 +204,8 @@ export interface ContentReader {
   readonly size: number;
   /** Fills `target` from `position` and returns the bytes read, which are fewer only at the end of the file. */
   read(target: Uint8Array, position: number): number;
+  /** For contents with checksums of their own: reads unverified, and again verified unless `isIntact()` says yes. */
+  readSelfChecked(target: Uint8Array, position: number, isIntact: () => boolean): void;
   /** The bytes in order. Buffers are reused: a piece is valid only until the next is asked for. */
   pieces(range?: ByteRange): AsyncIterable<Buffer>;
   close(): void;
@@ -236,7 +239,7 @@ export interface Staging {
 
 export interface WriterOptions {
   replication?: number | undefined;
-  /** The bytes under one checksum, and so the least that a read costs. Default: 64 KiB. */
+  /** The bytes under one checksum, and so the least that a verified read costs. Default: 64 KiB. */
   blockBytes?: number;
 }
 
@@ -247,7 +250,7 @@ export interface FileWriter {
   write(data: Uint8Array): void;
   /** Resolves once every replica is synced. */
   finish(): Promise<StagedFile>;
-  /** Removes what was written. */
+  /** Removes what was written, unless it was finished. */
   abort(): void;
 }
 

@@ -19,6 +19,7 @@ export interface Disk {
   remove(path: string): void;
   /** Makes the creations, renames and removals in a directory survive a power cut. */
   syncDirectory(path: string): Promise<void>;
+  setMode(path: string, mode: number): void;
   realPath(path: string): string;
   space(path: string): DiskSpace;
 }

@@ -47,6 +47,12 @@ export class FileLock {
     this.signAsHolder();
   }
 
+  tryAcquire(): boolean {
+    const isFree = this.file.tryLock('exclusive');
+    if (isFree) this.signAsHolder();
+    return isFree;
+  }
+
   /** False once the file has been removed or its disk has gone, after which this lock excludes nobody. */
   isInPlace(): boolean {
     return this.disk.stat(this.path)?.inode === this.inode;

@@ -41,6 +41,7 @@ export const nodeDisk: Disk = {
     const fd = fs.openSync(path, O_RDONLY);
     await fsync(fd).finally(() => fs.closeSync(fd));
   },
+  setMode: (path, mode) => fs.chmodSync(path, mode),
   realPath: (path) => fs.realpathSync.native(path),
   space(path) {
     const { bsize, blocks, bavail, type } = fs.statfsSync(path);

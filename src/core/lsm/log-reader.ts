@@ -14,6 +14,9 @@ export interface LogFollower {
   apply(record: Buffer, sequence: number): void;
 }
 
+/** For work on a log itself, whatever its records mean. */
+export const NO_FOLLOWER: LogFollower = { reset: () => {}, apply: () => {} };
+
 export interface LogOptions {
   disk: Disk;
   /** For messages, such as `the master's log`. */

@@ -47,6 +47,16 @@ export class MirroredLog extends LogReader {
     });
   }
 
+  /** Refuses if the last look found too few mirrors to write. */
+  checkMajority(): void {
+    if (!this.hasMajority) {
+      throw new SengiError('NO_MAJORITY', `${this.describeMinority()}, so it is read-only`, {
+        remedy:
+          'Mount the disks that `sengi cluster status` shows as dead. If they are gone, see `sengi cluster recover`.',
+      });
+    }
+  }
+
   /** Writes a new log, which no other process knows of yet. */
   create(mirrors: readonly string[], base: Uint8Array): Promise<void> {
     return this.inTurn(async () => {
@@ -131,12 +141,7 @@ export class MirroredLog extends LogReader {
   }
 
   private async settle(): Promise<void> {
-    if (!this.hasMajority) {
-      throw new SengiError('NO_MAJORITY', `${this.describeMinority()}, so it is read-only`, {
-        remedy:
-          'Mount the disks that `sengi cluster status` shows as dead. If they are gone, see `sengi cluster recover`.',
-      });
-    }
+    this.checkMajority();
     const members = this.members();
     this.requireMajority(
       members.filter(({ opening }) => opening),
