@@ -1,0 +1,14 @@
+/**
+ * Turns Hadoop's spelling of a command line, `dfs -D a=b -put x`, into `dfs put -D a=b x`. An unknown command goes to
+ * `dfs help`, which refuses it with Hadoop's exit code. Lines of other topics are returned as they are.
+ */
+export function respellDfs(argv: string[], commandIds: readonly string[]): string[] {
+  if (argv[0] !== 'dfs') return argv;
+  let at = 1;
+  while (/^(-D|--home)/.test(argv[at] ?? '')) at += argv[at] === '-D' || argv[at] === '--home' ? 2 : 1;
+  const word = argv[at];
+  if (word === undefined || word === '--help' || word === '-h') return argv;
+  const name = word === '-usage' ? 'help' : word.replace(/^-/, '');
+  if (!commandIds.includes(`dfs:${name}`)) return ['dfs', 'help', '--', word];
+  return ['dfs', name, ...argv.slice(1, at), ...argv.slice(at + 1)];
+}
