@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { leanOclif } from './lean-oclif.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
@@ -24,8 +25,8 @@ const commonJs = {
   format: 'cjs',
   minifyWhitespace: true,
   minifySyntax: true,
-  // oclif looks for these only when it runs uncompiled plugins.
-  external: [...dependencies.filter((name) => !INLINED.includes(name)), 'typescript', 'ts-node', 'tsx'],
+  external: dependencies.filter((name) => !INLINED.includes(name)),
+  plugins: [leanOclif],
   define: { 'import.meta.url': '__moduleUrl', COMMAND_IDS: JSON.stringify(commandPaths.map(idOf)) },
   banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
 };
@@ -61,6 +62,7 @@ for (const entry of readdirSync('.').includes('dist') ? readdirSync('dist') : []
 await Promise.all([
   build({ ...commonJs, entryPoints: ['src/cli/main.ts'], external: dependencies, outfile: 'dist/main.cjs' }),
   build({ ...esModule, entryPoints: ['src/index.ts'], outfile: 'dist/index.js' }),
+  build({ ...commonJs, entryPoints: ['src/worker.ts'], outfile: 'dist/worker.cjs' }),
   catalogBundle(),
   ...[...new Set(commandPaths.map(topicOf))].map(topicBundle),
 ]);

@@ -1,0 +1,46 @@
+import type { WorkerProcess } from './worker-process.js';
+
+/** A job's workers. They are started when there is work for them, and live until the job ends. */
+export class WorkerPool {
+  private readonly live = new Set<WorkerProcess>();
+  private readonly idle: WorkerProcess[] = [];
+  private readonly exits: Promise<void>[] = [];
+
+  /** `spawn` is given a number that no other worker of the job has. */
+  constructor(
+    private readonly size: number,
+    private readonly spawn: (number: number) => WorkerProcess,
+  ) {}
+
+  /** Starts workers ahead of need, until there are `count`, so that their start overlaps other work. */
+  warm(count: number): void {
+    while (this.live.size < Math.min(count, this.size)) {
+      const worker = this.spawn(this.exits.length + 1);
+      this.live.add(worker);
+      this.idle.push(worker);
+      this.exits.push(worker.exited);
+    }
+  }
+
+  /** Undefined when all are busy. */
+  take(): WorkerProcess | undefined {
+    if (this.idle.length === 0) this.warm(this.live.size + 1);
+    return this.idle.shift();
+  }
+
+  release(worker: WorkerProcess): void {
+    if (this.live.has(worker)) this.idle.push(worker);
+  }
+
+  /** Kills a worker, if it is not dead already, and makes room for another. */
+  retire(worker: WorkerProcess): void {
+    worker.kill();
+    this.live.delete(worker);
+    if (this.idle.includes(worker)) this.idle.splice(this.idle.indexOf(worker), 1);
+  }
+
+  async close(): Promise<void> {
+    for (const worker of this.live) this.retire(worker);
+    await Promise.all(this.exits);
+  }
+}

@@ -1,0 +1,75 @@
+// The coordinator's handle on one worker. A worker leads a process group, so killing it kills its scripts too.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { errorCode } from '../base/errors.js';
+import { nodeDisk } from '../disk/node-disk.js';
+import type { Assignment, WorkerMessage, WorkerSettings } from './protocol.js';
+import type { Watchdog } from './watchdog.js';
+
+export interface WorkerListener {
+  onMessage(worker: WorkerProcess, message: WorkerMessage): void;
+  /** What the worker itself printed, such as a job's `console.log` or the last words of a crash. */
+  onOutput(worker: WorkerProcess, text: string): void;
+  onExit(worker: WorkerProcess, cause: string): void;
+}
+
+export class WorkerProcess {
+  /** Resolves when the process is gone. */
+  readonly exited: Promise<void>;
+  private readonly child: ChildProcess;
+  private isAlive = true;
+
+  constructor(
+    readonly number: number,
+    settings: WorkerSettings,
+    watchdog: Watchdog,
+    listener: WorkerListener,
+  ) {
+    const program = createRequire(import.meta.url).resolve('#worker');
+    this.child = spawn(process.execPath, [program, JSON.stringify(settings)], {
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+      serialization: 'advanced',
+    });
+    const { pid } = this.child;
+    if (pid !== undefined) watchdog.watchGroup(pid);
+    this.child.on('message', (message) => listener.onMessage(this, message as WorkerMessage));
+    for (const stream of [this.child.stdout, this.child.stderr]) {
+      stream?.setEncoding('utf8').on('data', (text: string) => listener.onOutput(this, text));
+    }
+    this.exited = new Promise<string>((resolve) => {
+      this.child.on('error', (error) => resolve(`could not be started (${error.message})`));
+      this.child.on('exit', (status, signal) => {
+        // A turn of the event loop lets its last output in.
+        setImmediate(resolve, signal ? `was killed by ${signal}` : `exited with status ${status}`);
+      });
+    }).then((cause) => {
+      this.kill();
+      this.isAlive = false;
+      if (pid !== undefined) watchdog.forgetGroup(pid);
+      for (const stream of [this.child.stdout, this.child.stderr]) stream?.destroy();
+      listener.onExit(this, cause);
+    });
+  }
+
+  assign(assignment: Assignment): void {
+    this.child.send?.(assignment, () => {}); // A worker that cannot be reached is about to be reported as exited.
+  }
+
+  /** Whether a signal has stopped it. Known only where there is a /proc. */
+  isStopped(): boolean {
+    try {
+      return /\) T /.test(nodeDisk.readFile(`/proc/${this.child.pid}/stat`).toString());
+    } catch {
+      return false;
+    }
+  }
+
+  kill(): void {
+    try {
+      if (this.isAlive && this.child.pid !== undefined) process.kill(-this.child.pid, 'SIGKILL');
+    } catch (error) {
+      if (errorCode(error) !== 'ESRCH' && errorCode(error) !== 'EPERM') throw error;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+// Finds the files that a job reads, and describes each as plain data that any worker can open.
+import { posix } from 'node:path';
+import { SengiError } from '../base/errors.js';
+import type { FileLayout } from '../dfs/api.js';
+import { nodeDisk } from '../disk/node-disk.js';
+import { readInOrder } from '../disk/user-files.js';
+import { type Codec, codecOfName } from '../formats/compression.js';
+import type { ByteSource } from './file-system.js';
+import type { FileLocation, Location } from './location.js';
+import { type Entry, entriesIn } from './place.js';
+import type { Storage } from './storage.js';
+import { walk } from './walk.js';
+
+export interface InputFile {
+  /** As the user would write it, for messages. */
+  shown: string;
+  /** `file:/…` or `hdfs:///…`, or `-` for standard input. */
+  uri: string;
+  size: number;
+  modifiedMs: number;
+  /** A compressed file cannot be split. */
+  codec: Codec | undefined;
+  source: { kind: 'local'; path: string } | { kind: 'store'; layout: FileLayout };
+}
+
+export interface InputOptions {
+  /** Whether to read the directories inside a directory, or refuse them. Default: read them. */
+  recursive?: boolean;
+}
+
+/**
+ * In the order given, each directory in name order. Names that start with `_` or `.` are left out unless asked for by
+ * their full name. Store files stay readable until `storage` closes; pipes are copied to scratch, so that a task can
+ * run again.
+ */
+export async function findInputs(
+  storage: Storage,
+  locations: readonly Location[],
+  { recursive = true }: InputOptions = {},
+): Promise<InputFile[]> {
+  const files: InputFile[] = [];
+  for (const location of locations) {
+    if (location.kind === 'table') throw new SengiError('USAGE', `table:${location.name} cannot be read as a file`);
+    if (location.kind === 'stdio') files.push(await spool(storage, process.stdin, 'standard input', '-'));
+    else for await (const entry of entriesAt(storage, location, recursive)) files.push(await describe(storage, entry));
+  }
+  return files;
+}
+
+const isHidden = (entry: Entry): boolean => /^[_.]/.test(entry.status.name);
+
+async function* entriesAt(storage: Storage, location: FileLocation, recursive: boolean): AsyncGenerator<Entry> {
+  const list = async (directory: Entry): Promise<Entry[]> => (await entriesIn(directory)).filter((e) => !isHidden(e));
+  const lastName = posix.basename(location.path);
+  for (const root of await storage.fileSystems.find(location)) {
+    if (isHidden(root) && !/^[_.]/.test(lastName)) continue;
+    storage.inputPaths.push(root);
+    for await (const entry of walk(root, { list, followLinks: true })) {
+      if (entry.status.linkTarget) storage.inputPaths.push(entry);
+      if (entry.status.kind !== 'directory') yield entry;
+      else if (!recursive && entry !== root) {
+        throw new SengiError('IS_A_DIRECTORY', `${entry.shown} is a directory inside the input`, {
+          remedy: 'Name it as an input too, or turn on recursive input.',
+        });
+      }
+    }
+  }
+}
+
+async function describe(storage: Storage, { fs, path, shown, status }: Entry): Promise<InputFile> {
+  const codec = codecOfName(path);
+  if (fs.kind === 'store') {
+    const reader = await storage.pin(path);
+    const { size, modifiedMs } = reader.status;
+    return {
+      shown,
+      uri: `hdfs://${path}`,
+      size,
+      modifiedMs,
+      codec,
+      source: { kind: 'store', layout: reader.layout() },
+    };
+  }
+  const uri = `file:${path}`;
+  if (status.kind === 'other') return { ...(await spool(storage, readInOrder(path), shown, uri)), codec };
+  return { shown, uri, size: status.size, modifiedMs: status.modifiedMs, codec, source: { kind: 'local', path } };
+}
+
+async function spool(storage: Storage, bytes: ByteSource, shown: string, uri: string): Promise<InputFile> {
+  const path = storage.scratchPath('spool');
+  const file = nodeDisk.open(path, 'create');
+  let size = 0;
+  try {
+    for await (const piece of bytes) {
+      file.write(piece, size);
+      size += piece.length;
+    }
+  } finally {
+    file.close();
+  }
+  return { shown, uri, size, modifiedMs: 0, codec: undefined, source: { kind: 'local', path } };
+}

@@ -1,0 +1,105 @@
+// Parts are synced and gathered in a private directory on the output's file system, which is then renamed into place.
+import { dirname, join } from 'node:path';
+import { errorCode, errorMessage, SengiError } from '../../base/errors.js';
+import { nodeDisk as disk } from '../../disk/node-disk.js';
+import { removeInBackground } from '../../disk/streams.js';
+import type { Place } from '../place.js';
+import type { Storage } from '../storage.js';
+import { type Occupant, occupantToReplace } from './replace-output.js';
+import { type PartTarget, type Sink, type SinkContext, type StagedPart, SUCCESS_FILE } from './sink.js';
+
+const SET_GROUP_ID = 0o2000;
+
+export class LocalSink implements Sink {
+  readonly streams = false;
+  readonly shown: string;
+  readonly target: PartTarget;
+  private readonly gathered: string;
+  private readonly directories = new Set<string>();
+
+  static async open(place: Place, overwrite: boolean, storage: Storage, context: SinkContext): Promise<LocalSink> {
+    const output = { ...place, path: disk.stat(place.path) ? disk.realPath(place.path) : place.path };
+    const check = async (): Promise<Occupant> => {
+      const occupant = await occupantToReplace(output, overwrite, storage.inputPaths);
+      if (occupant !== 'other' && output.path !== process.cwd()) return occupant;
+      throw new SengiError('NOT_AN_OUTPUT', `${place.shown} is not the output of a job, so sengi will not replace it`, {
+        remedy: 'Name a new directory, or remove it yourself.',
+      });
+    };
+    await check();
+    return new LocalSink(output, makeStagingDirectory(output, storage, context), check);
+  }
+
+  private constructor(
+    private readonly output: Place,
+    private readonly staging: string,
+    private readonly checkOccupant: () => Promise<Occupant>,
+  ) {
+    this.shown = output.shown;
+    this.target = { kind: 'local', directory: staging, durable: true };
+    this.gathered = join(staging, 'output');
+    this.makeDirectory(this.gathered);
+  }
+
+  async accept(_task: number, parts: readonly StagedPart[]): Promise<void> {
+    for (const { name, staged } of parts) {
+      const path = join(this.gathered, name);
+      this.makeDirectory(dirname(path));
+      disk.rename(staged as string, path);
+    }
+  }
+
+  async commit(): Promise<void> {
+    const { path } = this.output;
+    disk.writeFile(join(this.gathered, SUCCESS_FILE), '');
+    await Promise.all([...this.directories].map((directory) => disk.syncDirectory(directory)));
+    const existingParent = nearestExisting(dirname(path));
+    disk.makeDirectory(dirname(path), { parents: true });
+    // The old output stays beside the new until that is in place, so a crash between the two renames loses nothing.
+    const old = `${path}.replaced-${Date.now()}`;
+    if ((await this.checkOccupant()) === 'output') disk.rename(path, old);
+    disk.rename(this.gathered, path);
+    for (let child = path; child !== existingParent; child = dirname(child)) await disk.syncDirectory(dirname(child));
+    await removeInBackground(old);
+  }
+
+  close(): Promise<void> {
+    return removeInBackground(this.staging);
+  }
+
+  private makeDirectory(path: string): void {
+    if (this.directories.has(path)) return;
+    if (path !== this.gathered) this.makeDirectory(dirname(path));
+    disk.makeDirectory(path);
+    this.directories.add(path);
+  }
+}
+
+/** In scratch, where nobody sees it, if it can be renamed from there; else hidden beside the output. */
+function makeStagingDirectory(output: Place, storage: Storage, context: SinkContext): string {
+  const parent = nearestExisting(dirname(output.path));
+  let beside: string;
+  try {
+    beside = disk.makeTemporaryDirectory(join(parent, '.sengi-'));
+  } catch (error) {
+    throw new SengiError('CANNOT_WRITE', `cannot create the output ${output.shown}: ${errorMessage(error)}`, {
+      remedy: `Check that ${parent} is a directory that you may write to.`,
+    });
+  }
+  const inScratch = storage.scratchPath('output');
+  try {
+    // A directory that hands its group down to new files does so only for those made inside it.
+    if (!(disk.stat(parent)!.mode & SET_GROUP_ID)) {
+      disk.rename(beside, inScratch);
+      return inScratch;
+    }
+  } catch (error) {
+    if (errorCode(error) !== 'EXDEV') throw error;
+  }
+  context.removeOnExit(beside);
+  return beside;
+}
+
+function nearestExisting(path: string): string {
+  return disk.stat(path) ? path : nearestExisting(dirname(path));
+}

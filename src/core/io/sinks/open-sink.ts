@@ -1,0 +1,15 @@
+import { SengiError } from '../../base/errors.js';
+import type { Storage } from '../storage.js';
+import { LocalSink } from './local-sink.js';
+import type { Sink, SinkContext, SinkSpec } from './sink.js';
+import { StdoutSink } from './stdout-sink.js';
+import { StoreSink } from './store-sink.js';
+
+/** Refuses an output that cannot be committed, before any work is spent on it. */
+export async function openSink(spec: SinkSpec, storage: Storage, context: SinkContext): Promise<Sink> {
+  const { location, overwrite = false } = spec;
+  if (location.kind === 'stdio') return new StdoutSink(storage, context);
+  if (location.kind === 'table') throw new SengiError('USAGE', `table:${location.name} cannot be written as files`);
+  const place = await storage.fileSystems.place(location);
+  return (location.kind === 'local' ? LocalSink : StoreSink).open(place, overwrite, storage, context);
+}

@@ -1,0 +1,46 @@
+// The rules for an output path at which something already stands.
+import { SengiError } from '../../base/errors.js';
+import { nodeDisk } from '../../disk/node-disk.js';
+import { type Entry, entriesIn, entryAt, isWithin, type Place } from '../place.js';
+import { walk } from '../walk.js';
+import { SUCCESS_FILE } from './sink.js';
+
+/** `free`: nothing, or an empty directory. `output`: what a job wrote, and no more. `other`: anything else. */
+export type Occupant = 'free' | 'output' | 'other';
+
+/** What stands at the output, provided that `overwrite` allows replacing it and that it holds none of the input. */
+export async function occupantToReplace(
+  output: Place,
+  overwrite: boolean,
+  inputs: readonly Place[],
+): Promise<Occupant> {
+  const entry = await entryAt(output);
+  const entries = entry?.status.kind === 'directory' ? await entriesIn(entry) : undefined;
+  if (entry === undefined || entries?.length === 0) return 'free';
+  if (!overwrite) {
+    throw new SengiError('OUTPUT_EXISTS', `the output ${output.shown} already exists`, {
+      remedy: 'Name a new directory, or add --overwrite to replace it.',
+    });
+  }
+  const input = inputs.find((place) => place.fs === output.fs && isWithin(realPathOf(place), realPathOf(output)));
+  if (input) {
+    throw new SengiError('OUTPUT_HOLDS_INPUT', `replacing ${output.shown} would remove the input ${input.shown}`, {
+      remedy: 'Write to another directory.',
+    });
+  }
+  return entries?.some(({ status }) => status.name === SUCCESS_FILE) && (await holdsOnlyParts(entry))
+    ? 'output'
+    : 'other';
+}
+
+function realPathOf({ fs, path }: Place): string {
+  return fs.kind === 'local' && nodeDisk.stat(path)?.kind !== 'other' ? nodeDisk.realPath(path) : path;
+}
+
+async function holdsOnlyParts(directory: Entry): Promise<boolean> {
+  for await (const { status } of walk(directory)) {
+    // Hadoop leaves a `.part-00000.crc` beside each local part.
+    if (status.kind !== 'directory' && !/^\.?(part-|_SUCCESS)/.test(status.name)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,51 @@
+// Where a stage's output goes. An attempt writes its parts privately; the coordinator accepts one attempt of each task,
+// and makes all the parts visible at once.
+import type { StagedFile, StagingTicket } from '../../dfs/api.js';
+import type { Location } from '../location.js';
+
+/** Marks a directory as the whole output of a job. */
+export const SUCCESS_FILE = '_SUCCESS';
+
+/** A sink as a plan names it. */
+export interface SinkSpec {
+  location: Location;
+  overwrite?: boolean | undefined;
+}
+
+/** The coordinator's side. */
+export interface Sink {
+  /** For the summary. */
+  readonly shown: string;
+  readonly target: PartTarget;
+  /** Whether parts are used in task order as they come, so that tasks had better run in that order. */
+  readonly streams: boolean;
+  /** Called once for each task, without waiting for earlier calls. */
+  accept(task: number, parts: readonly StagedPart[]): Promise<void>;
+  /** Called when every `accept` has resolved. */
+  commit(): Promise<void>;
+  /** Drops whatever was not committed. */
+  close(): Promise<void>;
+}
+
+export interface SinkContext {
+  /** Takes standard output. It resolves when the bytes may be reused. */
+  writeOutput(bytes: Uint8Array): Promise<void>;
+  /** Has a local path removed even if this process is killed. */
+  removeOnExit(path: string): void;
+}
+
+/** What a worker needs in order to write parts. */
+export type PartTarget =
+  { kind: 'local'; directory: string; durable: boolean } | { kind: 'store'; ticket: StagingTicket };
+
+export interface StagedPart {
+  /** Within the output directory. It may hold slashes. */
+  name: string;
+  size: number;
+  /** The path of a local file, or a file of the store. */
+  staged: string | StagedFile;
+}
+
+export function partName(task: number, extension = ''): string {
+  return `part-${String(task).padStart(5, '0')}${extension}`;
+}

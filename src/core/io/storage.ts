@@ -1,0 +1,46 @@
+import { join } from 'node:path';
+import type { FileReader, FileStore } from '../dfs/api.js';
+import { FileSystems } from './file-systems.js';
+import type { Place } from './place.js';
+
+/** Where one job's data lives: the file systems, the store if a path asks for it, and a scratch directory. */
+export class Storage {
+  readonly fileSystems: FileSystems;
+  /** The files and directories that the job reads, which its output must not replace. */
+  readonly inputPaths: Place[] = [];
+  private opened: Promise<FileStore> | undefined;
+  private readonly pinned: FileReader[] = [];
+  private scratchPaths = 0;
+
+  /** Whoever supplies `openStore` closes the store, after closing this. */
+  constructor(
+    readonly scratch: string,
+    private readonly openStore: () => Promise<FileStore>,
+  ) {
+    this.fileSystems = new FileSystems(async () => {
+      const { StoreFileSystem } = await import('./store-file-system.js');
+      return new StoreFileSystem(await this.store());
+    });
+  }
+
+  store(): Promise<FileStore> {
+    this.opened ??= this.openStore();
+    return this.opened;
+  }
+
+  /** Keeps a store file's present contents readable until `close`. */
+  async pin(path: string): Promise<FileReader> {
+    const reader = (await this.store()).openReader(path);
+    this.pinned.push(reader);
+    return reader;
+  }
+
+  /** A path in the scratch directory that nothing else uses. */
+  scratchPath(purpose: string): string {
+    return join(this.scratch, `${purpose}-${++this.scratchPaths}`);
+  }
+
+  close(): void {
+    for (const reader of this.pinned.splice(0)) reader.close();
+  }
+}
