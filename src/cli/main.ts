@@ -1,6 +1,7 @@
 // The entry point. A known command loads only its topic's bundle; help, completion and suggestions for a mistyped
 // command go to oclif with all its plugins, which takes several times as long to start.
 import { createRequire } from 'node:module';
+import { respellDfs } from './dfs/spelling.js';
 import type { CommandLoader, runCommand } from './run-command.js';
 
 /** Every command, as `topic:name`. Filled in by the build. */
@@ -12,10 +13,7 @@ interface TopicBundle {
 }
 
 const load = createRequire(import.meta.url);
-const argv = process.argv.slice(2);
-
-// Hadoop spells `dfs put` as `dfs -put`.
-if (argv[0] === 'dfs' && /^-[a-zA-Z]{2,}$/.test(argv[1] ?? '')) argv[1] = argv[1]!.slice(1);
+const argv = respellDfs(process.argv.slice(2), COMMAND_IDS);
 
 const words = [2, 1].find((count) => COMMAND_IDS.includes(argv.slice(0, count).join(':')));
 const flags = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;

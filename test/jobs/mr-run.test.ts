@@ -26,7 +26,7 @@ function partsIn(box, directory) {
 test('counts words over the store with real scripts', async () => {
   const box = new Sandbox();
   box.write('text', 'to be or\nnot to be 1.0 1\n');
-  await box.output('sengi dfs put text /in/');
+  await box.output('sengi dfs mkdir /in && sengi dfs put text /in/');
   const scripts = `--mapper ${WORDCOUNT}/map.py --combiner ${WORDCOUNT}/reduce.awk --reducer ${WORDCOUNT}/reduce.py`;
   const { status, stderr } = await box.run(`sengi mr run --input /in --output /counts ${scripts} --reducers 3`);
   expect(status, stderr).toBe(0);
@@ -143,5 +143,5 @@ test('a store path that is missing but exists locally is pointed out', async () 
   box.write('data.txt', 'x\n');
   const { status, stderr } = await box.run('sengi mr run -i data.txt');
   expect(status).toBe(1);
-  expect(stderr).toMatch(/No such file.*a local one has the same name/s);
+  expect(stderr).toMatch(/No such file.*A local one has the same name/s);
 });
