@@ -1,6 +1,6 @@
 import { viewOf } from '../base/bytes.js';
 import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf } from './entry.js';
-import { compareKeys } from './keys.js';
+import { compareKeys, type Key } from './keys.js';
 
 /** Entries with distinct keys, in order, that never change: a block of an SSTable or a sorted run of the memtable. */
 export class Block {
@@ -18,8 +18,8 @@ export class Block {
     this.entries = entries ?? listEntries(this.view);
   }
 
-  /** The number of the first entry whose key is not before the first `size` bytes of `key`. */
-  lowerBound(key: DataView, size: number): number {
+  /** The number of the first entry whose key is not before `key`. */
+  lowerBound({ view: key, size }: Key): number {
     const { view, entries } = this;
     let low = 0;
     let high = entries.length;

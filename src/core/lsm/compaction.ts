@@ -1,7 +1,6 @@
 import type { Cursor } from './cursor.js';
-import { ENTRY_HEADER_BYTES } from './entry.js';
 import { type SSTableOptions, SSTableWriter } from './sstable-writer.js';
-import type { SSTableInfo, SSTableOutput, SSTableStorage } from './storage.js';
+import type { SSTableInfo, SSTableOutput } from './storage.js';
 
 /** How many SSTables of about one size may gather. Each entry is rewritten once for every such factor of growth. */
 const TIER_WIDTH = 6;
@@ -31,7 +30,7 @@ export function pickMerge(memtableBytes: number, sstableBytes: readonly number[]
 export async function writeSSTable(
   cursor: Cursor,
   keep: ((cursor: Cursor) => boolean) | undefined,
-  storage: SSTableStorage,
+  create: () => SSTableOutput,
   options: SSTableOptions,
 ): Promise<SSTableInfo[]> {
   const next = (): boolean => {
@@ -39,12 +38,13 @@ export async function writeSSTable(
     return false;
   };
   if (!next()) return [];
-  const output: SSTableOutput = storage.create();
+  const output = create();
   try {
     const writer = new SSTableWriter(output, options);
     const fill = (): boolean => {
       while (!writer.full) {
-        writer.add(cursor.block.view, cursor.keyStart - ENTRY_HEADER_BYTES);
+        const { block, keyStart, keyEnd, valueEnd } = cursor;
+        writer.add(block.view, keyStart, keyEnd, block.view, keyEnd, valueEnd - keyEnd);
         if (!next()) return false;
       }
       return true;

@@ -3,7 +3,7 @@
 import { MergeTree } from '../base/merge-tree.js';
 import { Block } from './block.js';
 import { ENTRY_HEADER_BYTES, keyEndOf, TOMBSTONE, valueSizeOf } from './entry.js';
-import { compareKeys } from './keys.js';
+import { compareKeys, type Key } from './keys.js';
 import { ReadAhead, type ReadStats, type SSTable } from './sstable.js';
 
 /** Walks one sorted source, a run of the memtable or an SSTable, in one direction. */
@@ -26,16 +26,16 @@ export class SourceCursor {
   }
 
   /** Goes to the first entry from `key` on or, in reverse, the last before it. No key stands for the far end. */
-  seek(key: DataView | undefined, size: number): boolean {
+  seek(key: Key | undefined): boolean {
     const { sstable, step } = this;
     if (sstable) {
       const last = sstable.blockCount - 1;
-      const number = key ? sstable.findBlock(key, size) : step > 0 ? 0 : last;
+      const number = key ? sstable.findBlock(key) : step > 0 ? 0 : last;
       if (number > last && step > 0) return false;
       this.blockNumber = Math.min(number, last);
       this.block = sstable.block(this.blockNumber, this.stats);
     }
-    const bound = key ? this.block.lowerBound(key, size) : step > 0 ? 0 : this.block.entries.length;
+    const bound = key ? this.block.lowerBound(key) : step > 0 ? 0 : this.block.entries.length;
     this.index = step > 0 ? bound - 1 : bound;
     return this.next();
   }
@@ -68,47 +68,40 @@ export class Cursor {
   keyEnd = 0;
   /** Before `keyEnd` for a tombstone. */
   valueEnd = 0;
-  private readonly sources: SourceCursor[];
-  private tree: MergeTree = undefined!;
-  private started = false;
+  /** The source whose entry comes next, or is shown. */
+  private winner: SourceCursor | undefined;
+  /** Needed only if several sources have entries before the limit. */
+  private tree: MergeTree | undefined;
+  private isShowing = false;
 
   /** `sources` are newest first. The cursor stops at `limit`: before it or, in reverse, after it. */
   constructor(
-    sources: readonly (Block | SSTable)[],
+    private sources: SourceCursor[],
     private readonly step: 1 | -1,
-    private readonly limit: DataView | undefined,
+    private readonly limit: Key | undefined,
     private readonly showsTombstones: boolean,
-    stats: ReadStats,
-  ) {
-    this.sources = sources.map((source) => new SourceCursor(source, step, stats));
-  }
+  ) {}
 
-  /** Makes `next()` go to the first entry from `key` on or, in reverse, the last before it. */
-  seek(key: DataView | undefined): this {
-    const { sources, step } = this;
-    this.started = false;
-    this.tree = new MergeTree(
-      sources.map((source) => source.seek(key, key?.byteLength ?? 0)),
-      (i, j) => {
-        const a = sources[i]!;
-        const b = sources[j]!;
-        return step * compareKeys(a.block.view, a.keyStart, a.keyEnd, b.block.view, b.keyStart, b.keyEnd);
-      },
-    );
+  /**
+   * Makes `next()` go to the first entry from `key` on or, in reverse, the last before it. A cursor can be moved
+   * again, but only further along.
+   */
+  seek(key: Key | undefined): this {
+    const { sources } = this;
+    let count = 0;
+    for (const source of sources) if (source.seek(key) && this.isWithinLimit(source)) sources[count++] = source;
+    while (sources.length > count) sources.pop();
+    this.tree = count > 1 ? mergeTreeOf(sources, this.step) : undefined;
+    this.winner = sources[this.tree?.winner ?? 0];
+    this.isShowing = false;
     return this;
   }
 
   next(): boolean {
-    const { tree, sources, limit } = this;
-    while (tree.winner >= 0) {
-      if (this.started && tree.replay(sources[tree.winner]!.next()) < 0) break;
-      const { block, keyStart, keyEnd } = sources[tree.winner]!;
-      const { view } = block;
-      if (this.started && compareKeys(view, keyStart, keyEnd, this.block.view, this.keyStart, this.keyEnd) === 0)
-        continue;
-      if (limit && compareKeys(view, keyStart, keyEnd, limit, 0, limit.byteLength) < 0 !== this.step > 0) break;
-      const valueSize = valueSizeOf(view, keyStart - ENTRY_HEADER_BYTES);
-      this.started = true;
+    for (let source = this.isShowing ? this.advance() : this.winner; source; source = this.advance()) {
+      const { block, keyStart, keyEnd } = source;
+      const valueSize = valueSizeOf(block.view, keyStart - ENTRY_HEADER_BYTES);
+      this.isShowing = true;
       this.block = block;
       this.keyStart = keyStart;
       this.keyEnd = keyEnd;
@@ -117,4 +110,37 @@ export class Cursor {
     }
     return false;
   }
+
+  /** Moves past the key that is shown, in every source that has it. */
+  private advance(): SourceCursor | undefined {
+    const { tree } = this;
+    let { winner } = this;
+    while (winner) {
+      const hasEntry = winner.next() && this.isWithinLimit(winner);
+      const previous = winner;
+      if (tree) winner = tree.replay(hasEntry) < 0 ? undefined : this.sources[tree.winner];
+      else if (!hasEntry) winner = undefined;
+      if (!winner || winner === previous) break;
+      const { block, keyStart, keyEnd } = winner;
+      if (compareKeys(block.view, keyStart, keyEnd, this.block.view, this.keyStart, this.keyEnd) !== 0) break;
+    }
+    this.winner = winner;
+    return winner;
+  }
+
+  private isWithinLimit({ block, keyStart, keyEnd }: SourceCursor): boolean {
+    const { limit } = this;
+    return !limit || compareKeys(block.view, keyStart, keyEnd, limit.view, 0, limit.size) < 0 === this.step > 0;
+  }
+}
+
+function mergeTreeOf(sources: readonly SourceCursor[], step: 1 | -1): MergeTree {
+  return new MergeTree(
+    sources.map(() => true),
+    (i, j) => {
+      const a = sources[i]!;
+      const b = sources[j]!;
+      return step * compareKeys(a.block.view, a.keyStart, a.keyEnd, b.block.view, b.keyStart, b.keyEnd);
+    },
+  );
 }

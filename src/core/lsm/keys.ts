@@ -1,5 +1,20 @@
 // Keys are ordered as unsigned bytes, with a prefix first. These run once or more for every entry that is sorted,
 // merged or found, so they take offsets and work a word at a time.
+import { viewOf } from '../base/bytes.js';
+
+/** The first `size` bytes of `view`, so that one buffer can hold key after key. */
+export interface Key {
+  view: DataView;
+  size: number;
+}
+
+export function keyOf(bytes: Uint8Array): Key {
+  return { view: viewOf(bytes), size: bytes.length };
+}
+
+export function isBefore(a: Key, b: Key): boolean {
+  return compareKeys(a.view, 0, a.size, b.view, 0, b.size) < 0;
+}
 
 export function compareKeys(a: DataView, aStart: number, aEnd: number, b: DataView, bStart: number, bEnd: number) {
   const size = Math.min(aEnd - aStart, bEnd - bStart);
@@ -33,4 +48,11 @@ export function prefixEnd(prefix: Uint8Array): Buffer | undefined {
   const end = Buffer.from(prefix.subarray(0, last + 1));
   end[last]!++;
   return end;
+}
+
+/** For a few hundred bytes or less, this is faster than a call to `Buffer.copy`. */
+export function copyWords(source: DataView, from: number, target: DataView, to: number, size: number): void {
+  let i = 0;
+  for (; i + 4 <= size; i += 4) target.setInt32(to + i, source.getInt32(from + i, true), true);
+  for (; i < size; i++) target.setUint8(to + i, source.getUint8(from + i));
 }

@@ -1,8 +1,8 @@
 import assert from 'node:assert';
 import { KIB, MIB } from '../base/units.js';
 import { buildFilter, hashKey } from './bloom.js';
-import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf, WriteBatch } from './entry.js';
-import { compareKeys } from './keys.js';
+import { ENTRY_HEADER_BYTES, keyEndOf, WriteBatch } from './entry.js';
+import { compareKeys, copyWords } from './keys.js';
 import { encodeFooter, encodeFrame, encodeHandle, FRAME_HEADER_BYTES, INDEX_FANOUT } from './sstable-format.js';
 import type { SSTableInfo, SSTableOutput } from './storage.js';
 
@@ -31,7 +31,8 @@ export class SSTableWriter {
   private hashCount = 0;
   private frames = Buffer.allocUnsafe(64 * KIB);
   private framesSize = 0;
-  private position = 0;
+  /** The bytes of the blocks that have ended. */
+  position = 0;
 
   constructor(
     private readonly output: SSTableOutput,
@@ -40,12 +41,16 @@ export class SSTableWriter {
     this.blockBytes = options.blockBytes ?? 8 * KIB;
   }
 
-  /** Copies the entry that starts at `entry`. */
-  add(source: DataView, entry: number): void {
+  /** A `valueSize` of TOMBSTONE writes one. */
+  add(
+    source: DataView,
+    keyStart: number,
+    keyEnd: number,
+    values: DataView,
+    valueStart: number,
+    valueSize: number,
+  ): void {
     const { block } = this;
-    const size = entryEndOf(source, entry) - entry;
-    const keyStart = entry + ENTRY_HEADER_BYTES;
-    const keyEnd = keyEndOf(source, entry);
     if (this.entries++ > 0) {
       const last = this.lastEntry;
       const order = compareKeys(
@@ -60,10 +65,12 @@ export class SSTableWriter {
     }
     if (block.size >= this.blockBytes) this.endBlock();
     this.addHash(hashKey(source, keyStart, this.options.filteredEnd?.(source, keyStart, keyEnd) ?? keyEnd));
-    block.begin(size);
-    copyWords(source, entry, block.view, block.size, size);
+    const keySize = keyEnd - keyStart;
+    const start = block.begin(keySize + Math.max(0, valueSize));
+    copyWords(source, keyStart, block.view, start, keySize);
+    copyWords(values, valueStart, block.view, start + keySize, valueSize);
     this.lastEntry = block.size;
-    block.size += size;
+    block.end(keySize, valueSize);
   }
 
   async drain(): Promise<void> {
@@ -122,10 +129,4 @@ export class SSTableWriter {
     this.full = this.framesSize >= DRAIN_BYTES;
     return { position, size };
   }
-}
-
-function copyWords(source: DataView, from: number, target: DataView, to: number, size: number): void {
-  let i = 0;
-  for (; i + 4 <= size; i += 4) target.setInt32(to + i, source.getInt32(from + i, true), true);
-  for (; i < size; i++) target.setUint8(to + i, source.getUint8(from + i));
 }

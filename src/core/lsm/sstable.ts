@@ -1,10 +1,10 @@
 // Reads an SSTable. Nothing is read until it is needed, and no byte is used before its frame's checksum has passed.
-import { viewOf } from '../base/bytes.js';
 import { KIB } from '../base/units.js';
 import { Block } from './block.js';
 import type { BlockCache, BlockSlots } from './block-cache.js';
 import { FILTER_PAGE_BYTES, filterPageOf, pageMayHold } from './bloom.js';
-import { keyEndOf } from './entry.js';
+import { ENTRY_HEADER_BYTES, keyEndOf } from './entry.js';
+import { isBefore, type Key, keyOf } from './keys.js';
 import {
   decodeFooter,
   decodeFrame,
@@ -37,8 +37,8 @@ export class ReadAhead {
 const MAX_READ_AHEAD_BYTES = 256 * KIB;
 
 export class SSTable {
-  readonly firstKey: DataView;
-  readonly lastKey: DataView;
+  private readonly firstKey: Key;
+  private readonly lastKey: Key;
   private loadedFooter: Footer | undefined;
   private loadedRoot: Block | undefined;
   private dataBlocks: BlockSlots = [];
@@ -50,12 +50,28 @@ export class SSTable {
     private readonly input: SSTableInput,
     private readonly cache: BlockCache,
   ) {
-    this.firstKey = viewOf(info.firstKey);
-    this.lastKey = viewOf(info.lastKey);
+    this.firstKey = keyOf(info.firstKey);
+    this.lastKey = keyOf(info.lastKey);
   }
 
   get blockCount(): number {
     return this.footer.blockCount;
+  }
+
+  overlaps(start: Key | undefined, end: Key | undefined): boolean {
+    return !(start && isBefore(this.lastKey, start)) && (!end || isBefore(this.firstKey, end));
+  }
+
+  /** The first block that may hold a key of a range, and the one after the last. */
+  blocksWithin(start: Key | undefined, end: Key | undefined): [from: number, to: number] {
+    const from = start && isBefore(this.firstKey, start) ? this.findBlock(start) : 0;
+    return [from, end && !isBefore(this.lastKey, end) ? this.findBlock(end) + 1 : this.blockCount];
+  }
+
+  lastKeyOf(block: number): Buffer {
+    const { bytes, view, entries } = this.indexBlock(Math.floor(block / INDEX_FANOUT));
+    const entry = entries[block % INDEX_FANOUT]!;
+    return bytes.subarray(entry + ENTRY_HEADER_BYTES, keyEndOf(view, entry));
   }
 
   mayHold(hash: number): boolean {
@@ -66,11 +82,11 @@ export class SSTable {
   }
 
   /** The first block whose last key is not before `key`, or `blockCount`. */
-  findBlock(key: DataView, size: number): number {
+  findBlock(key: Key): number {
     const { root } = this;
-    const index = root.lowerBound(key, size);
+    const index = root.lowerBound(key);
     if (index === root.entries.length) return this.blockCount;
-    return index * INDEX_FANOUT + this.indexBlock(index).lowerBound(key, size);
+    return index * INDEX_FANOUT + this.indexBlock(index).lowerBound(key);
   }
 
   /** A block for a look-up, which the cache keeps. */

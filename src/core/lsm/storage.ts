@@ -3,7 +3,8 @@
 export interface SSTableStorage {
   /** Called once for each SSTable, as soon as a tree lists it. The owner closes whatever this opens. */
   open(file: string): SSTableInput;
-  create(): SSTableOutput;
+  /** Where `compact` writes, unless it is told otherwise. */
+  create?(): SSTableOutput;
 }
 
 export interface SSTableInput {

@@ -2,23 +2,22 @@
 // disk. Its owner logs each batch before applying it, and from time to time calls `compact`, commits the SSTables
 // that it returns together with an empty log, and goes on with `successor`. A tree's SSTables never change, and a
 // cursor sees the tree as it was when the cursor was made.
-import { viewOf } from '../base/bytes.js';
-import type { Block } from './block.js';
 import { BlockCache } from './block-cache.js';
 import { hashKey } from './bloom.js';
 import { pickMerge, writeSSTable } from './compaction.js';
-import { Cursor } from './cursor.js';
-import { compareKeys, prefixEnd } from './keys.js';
+import { Cursor, SourceCursor } from './cursor.js';
+import { WriteBatch } from './entry.js';
+import { copyWords, type Key, keyOf, prefixEnd } from './keys.js';
 import { Memtable } from './memtable.js';
 import { ReadStats, SSTable } from './sstable.js';
 import type { SSTableOptions } from './sstable-writer.js';
-import type { SSTableInfo, SSTableStorage } from './storage.js';
+import type { SSTableInfo, SSTableOutput, SSTableStorage } from './storage.js';
 
 export interface TreeOptions extends SSTableOptions {
   cache?: BlockCache;
 }
 
-/** Keys that start with `prefix`, or else those from `start` up to but not including `end`. */
+/** Keys that start with `prefix`, or those from `start` up to but not including `end`. */
 export interface KeyRange {
   prefix?: Uint8Array;
   start?: Uint8Array;
@@ -29,9 +28,16 @@ export interface KeyRange {
 export interface CompactOptions {
   /** Merges everything into one SSTable without tombstones. */
   major?: boolean;
+  /** How many of the newest SSTables to merge, in place of the number that the policy picks. 0 keeps every tombstone. */
+  merged?: number;
+  /** What is outside it is left out of the new SSTable. */
+  range?: KeyRange;
   /** Sees each entry in order, and drops those that it refuses. */
   keep?: (cursor: Cursor) => boolean;
+  create?: () => SSTableOutput;
 }
+
+const SAMPLES_PER_PART = 32;
 
 export class LsmTree {
   private memtable = new Memtable();
@@ -59,12 +65,21 @@ export class LsmTree {
 
   /** The value shares memory with the tree, so the caller must not change it. */
   get(key: Uint8Array): Buffer | undefined {
-    const start = viewOf(key);
-    const limit = viewOf(Buffer.concat([key], key.length + 1));
-    const hash = hashKey(start, 0, this.options.filteredEnd?.(start, 0, key.length) ?? key.length);
-    const sstables = this.sstables.filter((sstable) => overlaps(sstable, start, limit) && sstable.mayHold(hash));
-    const cursor = new Cursor([...this.memtable.sortedRuns(), ...sstables], 1, limit, false, new ReadStats());
-    return cursor.seek(start).next() ? cursor.block.bytes.subarray(cursor.keyEnd, cursor.valueEnd) : undefined;
+    const cursor = this.lookUp(keyOf(key), keyOf(Buffer.concat([key], key.length + 1)), new ReadStats());
+    return cursor.next() ? cursor.block.bytes.subarray(cursor.keyEnd, cursor.valueEnd) : undefined;
+  }
+
+  /** A cursor for a range whose keys the Bloom filters hold as one. It leaves out the SSTables that they rule out. */
+  lookUp(start: Key, end: Key, stats: ReadStats): Cursor {
+    const sources: SourceCursor[] = [];
+    for (const run of this.memtable.sortedRuns()) sources.push(new SourceCursor(run, 1, stats));
+    const hash = hashKey(start.view, 0, this.options.filteredEnd?.(start.view, 0, start.size) ?? start.size);
+    for (const sstable of this.sstables) {
+      if (!sstable.overlaps(start, end)) continue;
+      if (sstable.mayHold(hash)) sources.push(new SourceCursor(sstable, 1, stats));
+      else stats.sstablesSkipped++;
+    }
+    return new Cursor(sources, 1, end, false).seek(start);
   }
 
   /** Keys and values share memory with the tree, so the caller must not change them. */
@@ -76,14 +91,51 @@ export class LsmTree {
   }
 
   cursor(range: KeyRange, stats = new ReadStats()): Cursor {
-    const startKey = range.prefix ?? range.start;
-    const endKey = range.prefix ? prefixEnd(range.prefix) : range.end;
-    const start = startKey && viewOf(startKey);
-    const end = endKey && viewOf(endKey);
-    const sources = [...this.memtable.sortedRuns(), ...this.sstables.filter((each) => overlaps(each, start, end))];
-    return range.reverse
-      ? new Cursor(sources, -1, start, false, stats).seek(end)
-      : new Cursor(sources, 1, end, false, stats).seek(start);
+    return this.merge(this.sstables, range, false, stats);
+  }
+
+  /** What the memtable holds of a range, as a batch that another tree over the same SSTables can apply. */
+  memtableBatch(range: KeyRange): Buffer {
+    const batch = new WriteBatch();
+    for (const cursor = this.merge([], range, true, new ReadStats()); cursor.next(); ) {
+      const { block, keyStart, keyEnd, valueEnd } = cursor;
+      const size = Math.max(keyEnd, valueEnd) - keyStart;
+      const start = batch.begin(size);
+      copyWords(block.view, keyStart, batch.view, start, size);
+      batch.end(keyEnd - keyStart, valueEnd - keyEnd);
+    }
+    return batch.bytes();
+  }
+
+  /** About how many bytes of each SSTable lie in a range. */
+  bytesWithin(range: KeyRange): number[] {
+    const [start, end] = boundsOf(range);
+    return this.sstables.map((sstable) => {
+      if (!sstable.overlaps(start, end)) return 0;
+      const [from, to] = sstable.blocksWithin(start, end);
+      return Math.round((sstable.info.bytes * (to - from)) / sstable.blockCount);
+    });
+  }
+
+  /** Rising keys that cut the SSTables' bytes in a range into about equal parts. Some may be equal or outside it. */
+  cutPoints(range: KeyRange, parts: number): Buffer[] {
+    const [start, end] = boundsOf(range);
+    const samples: { key: Buffer; bytes: number }[] = [];
+    for (const sstable of this.sstables.filter((each) => each.overlaps(start, end))) {
+      const [from, to] = sstable.blocksWithin(start, end);
+      const stride = Math.ceil((to - from) / (SAMPLES_PER_PART * parts));
+      const bytes = (sstable.info.bytes * stride) / sstable.blockCount;
+      for (let block = from + (stride >> 1); block < to; block += stride)
+        samples.push({ key: sstable.lastKeyOf(block), bytes });
+    }
+    const partBytes = samples.reduce((sum, { bytes }) => sum + bytes, 0) / parts;
+    const cuts: Buffer[] = [];
+    let passed = 0;
+    for (const { key, bytes } of samples.sort((a, b) => a.key.compare(b.key))) {
+      passed += bytes;
+      if (passed >= partBytes * (cuts.length + 1) && cuts.length < parts - 1) cuts.push(key);
+    }
+    return cuts;
   }
 
   /** A snapshot. What is applied to either tree afterwards does not show in the other. */
@@ -98,17 +150,23 @@ export class LsmTree {
    * Writes the memtable as an SSTable, merged with some of the newest when too many have gathered, and returns a list
    * of SSTables that holds all that this tree holds. The tree itself does not change.
    */
-  async compact({ major, keep }: CompactOptions = {}): Promise<SSTableInfo[]> {
+  async compact({
+    major,
+    merged,
+    range = {},
+    keep,
+    create = () => this.storage.create!(),
+  }: CompactOptions = {}): Promise<SSTableInfo[]> {
     const infos = this.sstables.map(({ info }) => info);
-    const count = major
-      ? infos.length
-      : pickMerge(
-          this.memtableBytes,
-          infos.map(({ bytes }) => bytes),
-        );
-    const sources: (Block | SSTable)[] = [...this.memtable.sortedRuns(), ...this.sstables.slice(0, count)];
-    const cursor = new Cursor(sources, 1, undefined, count < infos.length, new ReadStats()).seek(undefined);
-    return [...(await writeSSTable(cursor, keep, this.storage, this.options)), ...infos.slice(count)];
+    const sizes = infos.map(({ bytes }) => bytes);
+    const count = major ? infos.length : (merged ?? pickMerge(this.memtableBytes, sizes));
+    const cursor = this.merge(
+      this.sstables.slice(0, count),
+      range,
+      merged === 0 || count < infos.length,
+      new ReadStats(),
+    );
+    return [...(await writeSSTable(cursor, keep, create, this.options)), ...infos.slice(count)];
   }
 
   /** A tree of `sstables` and an empty memtable, which keeps what this one has read of those that both have. */
@@ -123,9 +181,16 @@ export class LsmTree {
   private open(info: SSTableInfo): SSTable {
     return new SSTable(info, this.storage.open(info.file), this.options.cache);
   }
+
+  private merge(sstables: readonly SSTable[], range: KeyRange, showsTombstones: boolean, stats: ReadStats): Cursor {
+    const [start, end] = boundsOf(range);
+    const step = range.reverse ? -1 : 1;
+    const sources = [...this.memtable.sortedRuns(), ...sstables.filter((sstable) => sstable.overlaps(start, end))];
+    const cursors = sources.map((source) => new SourceCursor(source, step, stats));
+    return new Cursor(cursors, step, range.reverse ? start : end, showsTombstones).seek(range.reverse ? end : start);
+  }
 }
 
-function overlaps({ firstKey, lastKey }: SSTable, start: DataView | undefined, end: DataView | undefined): boolean {
-  if (start && compareKeys(lastKey, 0, lastKey.byteLength, start, 0, start.byteLength) < 0) return false;
-  return !end || compareKeys(firstKey, 0, firstKey.byteLength, end, 0, end.byteLength) < 0;
+export function boundsOf({ prefix, start = prefix, end = prefix && prefixEnd(prefix) }: KeyRange): (Key | undefined)[] {
+  return [start && keyOf(start), end && keyOf(end)];
 }

@@ -1,0 +1,104 @@
+// What the master holds of a table: one record for the table, one for each tablet, and the SSTables as files. Every
+// change to them is one transaction, and raises the table's revision.
+import { SengiError } from '../base/errors.js';
+import { type NamespaceReader, SYSTEM_ROOT, type Transaction } from '../dfs/api.js';
+import type { SSTableInfo } from '../lsm/storage.js';
+import type { Schema } from './schema.js';
+
+export interface TableRecord extends Schema {
+  /** Tells a table from an earlier one of the same name. */
+  id: string;
+  revision: number;
+  /** Families that were removed, and whose cells SSTables may still hold. */
+  droppedFamilies: string[];
+  tabletBytes: number;
+  memtableBytes: number;
+  blockBytes: number;
+  replication: number;
+}
+
+export interface TabletRecord {
+  /** The id of its log, which is also its own. */
+  log: string;
+  /** Encoded rows. The first tablet's `start` is empty, and so is the last one's `end`. */
+  start: Uint8Array;
+  end: Uint8Array;
+  /** Newest first. After a split they also hold rows of other tablets. */
+  sstables: TabletSSTable[];
+  /** The SSTables hold the log up to and including this record. */
+  flushedSequence: number;
+  /** No timestamp that was assigned before the last flush is later. */
+  lastTimestamp: number;
+}
+
+export interface TabletSSTable extends SSTableInfo {
+  /** The same for the SSTables of one bulk load, which do not overlap and so count as one when merges are picked. */
+  run: string;
+}
+
+const TABLES = 'table/';
+const tabletsKey = (table: string): string => `tablet/${table}/`;
+
+export function tableNames(master: NamespaceReader): string[] {
+  return master.listRecords(TABLES).map(([key]) => key.slice(TABLES.length));
+}
+
+export function findTable(master: NamespaceReader, name: string): TableRecord | undefined {
+  return master.getRecord(TABLES + name) as TableRecord | undefined;
+}
+
+export function readTable(master: NamespaceReader, name: string): TableRecord {
+  const table = findTable(master, name);
+  if (table) return table;
+  throw new SengiError('NO_SUCH_TABLE', `there is no table "${name}"`, {
+    remedy: '`sengi table list` shows the tables, and `sengi table create` makes one.',
+  });
+}
+
+/** In the order of their rows. */
+export function readTablets(master: NamespaceReader, table: string): TabletRecord[] {
+  const tablets = master.listRecords(tabletsKey(table)).map(([, tablet]) => tablet as TabletRecord);
+  return tablets.sort((a, b) => Buffer.compare(a.start, b.start));
+}
+
+export function findTablet(master: NamespaceReader, table: string, log: string): TabletRecord | undefined {
+  return master.getRecord(tabletsKey(table) + log) as TabletRecord | undefined;
+}
+
+export function writeTable(master: Transaction, table: TableRecord): void {
+  master.putRecord(TABLES + table.name, { ...table, revision: table.revision + 1 });
+}
+
+export function writeTablet(master: Transaction, table: string, tablet: TabletRecord): void {
+  master.putRecord(tabletsKey(table) + tablet.log, tablet);
+  writeTable(master, readTable(master, table));
+}
+
+export function addTablet(master: Transaction, table: string, tablet: TabletRecord): void {
+  master.addLog(tablet.log);
+  master.mkdir(`${directoryOf(table)}/${tablet.log}`, { parents: true });
+  writeTablet(master, table, tablet);
+}
+
+export function removeTable(master: Transaction, name: string): void {
+  readTable(master, name);
+  for (const { log } of readTablets(master, name)) {
+    master.dropLog(log);
+    master.deleteRecord(tabletsKey(name) + log);
+  }
+  master.remove(directoryOf(name), { recursive: true });
+  master.deleteRecord(TABLES + name);
+}
+
+/** Tablets that share an SSTable each have a copy of the file, and copies share their chunks. */
+export function sstablePath(table: string, log: string, file: string): string {
+  return `${directoryOf(table)}/${log}/${file}`;
+}
+
+function directoryOf(table: string): string {
+  return `${SYSTEM_ROOT}/tables/${table}`;
+}
+
+export function mayOverlap(sstable: SSTableInfo, { start, end }: Pick<TabletRecord, 'start' | 'end'>): boolean {
+  return Buffer.compare(sstable.lastKey, start) >= 0 && (end.length === 0 || Buffer.compare(sstable.firstKey, end) < 0);
+}

@@ -1,0 +1,134 @@
+// Decides which cells a read shows. Compaction asks the same filter which to keep, so a family's policy has the same
+// effect whether or not compaction has run.
+
+import { viewOf } from '../base/bytes.js';
+import { SengiError } from '../base/errors.js';
+import type { Block } from '../lsm/block.js';
+import { prefixEnd, sharedBytes } from '../lsm/keys.js';
+import type { Bytes, ReadOptions } from './api.js';
+import { encodeColumn, fieldEnd, fieldText, TIMESTAMP_BYTES, timestampOf } from './cell-key.js';
+import { familyNamed, type Schema } from './schema.js';
+
+/** A family or a single column that is wanted, with its family's policy. */
+interface Wanted {
+  prefix: Buffer;
+  view: DataView;
+  maxVersions: number;
+  maxAgeMs: number | undefined;
+}
+
+/** Takes the cells of a tablet in the order of their keys. */
+export class CellFilter {
+  /** Whether the last cell given began a row. */
+  beganRow = false;
+  /** The size of that cell's encoded row. */
+  rowSize = 0;
+  private readonly wanted: Wanted[];
+  private readonly versions: number;
+  private readonly since: number;
+  private readonly until: number;
+  private readonly isTimed: boolean;
+  private readonly rowPattern: RegExp | undefined;
+  private readonly valuePattern: RegExp | undefined;
+  private nowMs = 0;
+  private block: Block | undefined;
+  private keyStart = 0;
+  /** The size of the last key up to its timestamp. */
+  private columnSize = 0;
+  /** The first of `wanted` that is not before the last cell. */
+  private nextWanted = 0;
+  private oldest = 0;
+  private versionsKept = 0;
+  private versionsToShow = 0;
+
+  constructor(
+    schema: Schema,
+    options: ReadOptions,
+    private readonly clock: () => number,
+  ) {
+    this.wanted = wantedColumns(schema, options.columns);
+    this.versions = options.versions ?? 1;
+    if (!(this.versions >= 1)) throw new SengiError('USAGE', 'the number of versions must be at least 1');
+    this.since = options.since ?? 0;
+    this.until = options.until ?? Infinity;
+    this.isTimed = this.since > 0 || this.until < Infinity || this.wanted.some((each) => each.maxAgeMs);
+    this.rowPattern = options.rowPattern;
+    this.valuePattern = options.valuePattern;
+    this.reset();
+  }
+
+  /** Makes the next cell begin a row. */
+  reset(): void {
+    this.block = undefined;
+    if (this.isTimed) this.nowMs = this.clock();
+  }
+
+  accepts(block: Block, keyStart: number, keyEnd: number, valueEnd: number): boolean {
+    const { view } = block;
+    const columnSize = keyEnd - TIMESTAMP_BYTES - keyStart;
+    const size = Math.min(columnSize, this.columnSize);
+    const shared = this.block ? sharedBytes(view, keyStart, this.block.view, this.keyStart, size) : 0;
+    this.beganRow = !this.block || shared < this.rowSize;
+    this.block = block;
+    this.keyStart = keyStart;
+    this.columnSize = columnSize;
+    if (this.beganRow) {
+      this.rowSize = fieldEnd(view, keyStart + shared) - keyStart;
+      const refused = this.rowPattern && fieldText(block.bytes, keyStart).search(this.rowPattern) < 0;
+      this.nextWanted = refused ? this.wanted.length : 0;
+    }
+    if (shared < columnSize) this.beginColumn(view, keyStart + this.rowSize, columnSize - this.rowSize);
+
+    if (this.versionsToShow <= 0) return false;
+    if (--this.versionsKept < 0) return this.endColumn();
+    if (this.isTimed) {
+      const timestamp = timestampOf(view, keyEnd);
+      if (timestamp < this.oldest) return this.endColumn();
+      if (timestamp >= this.until) return false;
+    }
+    this.versionsToShow--;
+    return !this.valuePattern || block.bytes.toString(undefined, keyEnd, valueEnd).search(this.valuePattern) >= 0;
+  }
+
+  /** A later key before which every cell would be refused, if the rest of the last cell's column would be. */
+  skipKey(): Buffer | undefined {
+    if (this.versionsToShow > 0) return undefined;
+    const column = this.block!.bytes.subarray(this.keyStart, this.keyStart + this.columnSize);
+    const row = column.subarray(0, this.rowSize);
+    const wanted = this.wanted[this.nextWanted];
+    if (!wanted) return prefixEnd(row);
+    const ahead = Buffer.concat([row, wanted.prefix]);
+    return ahead.compare(column) > 0 ? ahead : prefixEnd(column);
+  }
+
+  private beginColumn(view: DataView, start: number, size: number): void {
+    this.versionsToShow = 0;
+    for (; this.nextWanted < this.wanted.length; this.nextWanted++) {
+      const wanted = this.wanted[this.nextWanted]!;
+      const { prefix } = wanted;
+      const shared = sharedBytes(view, start, wanted.view, 0, Math.min(size, prefix.length));
+      if (shared < prefix.length) {
+        if (view.getUint8(start + shared) < prefix[shared]!) return;
+        continue;
+      }
+      this.versionsToShow = this.versions;
+      this.versionsKept = wanted.maxVersions;
+      this.oldest = wanted.maxAgeMs ? Math.max(this.since, (this.nowMs - wanted.maxAgeMs) * 1000) : this.since;
+      return;
+    }
+  }
+
+  private endColumn(): false {
+    this.versionsToShow = 0;
+    return false;
+  }
+}
+
+/** In the order of their keys. */
+function wantedColumns(schema: Schema, columns: readonly Bytes[] | undefined): Wanted[] {
+  const prefixes = (columns?.length ? columns : schema.families.map(({ name }) => name)).map(encodeColumn);
+  return prefixes.sort(Buffer.compare).map((prefix) => {
+    const { maxVersions = Infinity, maxAgeMs } = familyNamed(schema, fieldText(prefix, 0));
+    return { prefix, view: viewOf(prefix), maxVersions, maxAgeMs };
+  });
+}

@@ -1,0 +1,167 @@
+// The changes that are about to be appended to the logs of some locked tablets. A delete finds the cells that exist
+// and writes a tombstone for each. So it masks only what came before it, and a later put shows whatever its timestamp.
+
+import { SengiError } from '../base/errors.js';
+import { formatSize, MIB } from '../base/units.js';
+import type { Cursor } from '../lsm/cursor.js';
+import { TOMBSTONE, WriteBatch } from '../lsm/entry.js';
+import { keyOf, prefixEnd } from '../lsm/keys.js';
+import { ReadStats } from '../lsm/sstable.js';
+import type { KeyRange, LsmTree } from '../lsm/tree.js';
+import type { Bytes, Cell, DeleteOptions, Mutation } from './api.js';
+import { CellEncoder } from './cell-encoder.js';
+import { CellFilter } from './cell-filter.js';
+import { checkTimestamp, encodeColumn, fieldText, timestampOf } from './cell-key.js';
+import { ForwardRowReader } from './row-reader.js';
+import { familyNamed } from './schema.js';
+import { RECORD_HEADER_BYTES, type Tablet } from './tablet.js';
+import type { TabletSet } from './tablet-set.js';
+
+const MAX_RECORD_BYTES = 512 * MIB;
+
+export class TabletDraft {
+  readonly batch: WriteBatch;
+  lastTimestamp: number;
+  /** The size of `batch` after the last write that succeeded. */
+  keptSize = RECORD_HEADER_BYTES;
+  /** The tablet with the first `shownSize` bytes of `batch`, made when a write first needs to read. */
+  private tree: LsmTree | undefined;
+  private shownSize = RECORD_HEADER_BYTES;
+  private release = (): void => {};
+
+  constructor(
+    private readonly set: TabletSet,
+    private readonly tablet: Tablet,
+    nowMs: number,
+  ) {
+    this.batch = new WriteBatch(Math.ceil(1.25 * Math.min(tablet.lastRecordBytes, MIB)) + 256);
+    this.batch.size = RECORD_HEADER_BYTES;
+    this.lastTimestamp = Math.max(tablet.lastTimestamp, Math.floor(nowMs * 1000) - 1);
+  }
+
+  read(): LsmTree {
+    if (!this.tree) ({ tree: this.tree, release: this.release } = this.set.open(this.tablet).snapshot());
+    this.tree.apply(this.batch.buffer.subarray(this.shownSize, this.batch.size));
+    this.shownSize = this.batch.size;
+    return this.tree;
+  }
+
+  /** Forgets what came after the last write that succeeded. */
+  undo(): void {
+    this.release();
+    this.tree = undefined;
+    this.shownSize = RECORD_HEADER_BYTES;
+    this.batch.size = this.keptSize;
+  }
+
+  /** Adds a tombstone for the entry that a cursor shows. */
+  delete({ block, keyStart, keyEnd }: Cursor): void {
+    const start = this.batch.begin(keyEnd - keyStart);
+    block.bytes.copy(this.batch.buffer, start, keyStart, keyEnd);
+    this.batch.end(keyEnd - keyStart, TOMBSTONE);
+  }
+}
+
+export class Draft {
+  readonly tablets = new Map<Tablet, TabletDraft>();
+  private readonly nowMs: number;
+  /** The tablet of the row that was last selected. */
+  private current: TabletDraft = undefined!;
+  private currentTablet: Tablet | undefined;
+  private readonly encoder: CellEncoder;
+
+  constructor(private readonly set: TabletSet) {
+    this.nowMs = set.host.clock();
+    this.encoder = new CellEncoder(set.table);
+  }
+
+  /** Runs a write, of which nothing stays if it throws. */
+  attempt<T>(write: (draft: Draft) => T): T {
+    try {
+      const result = write(this);
+      for (const draft of this.tablets.values()) draft.keptSize = draft.batch.size;
+      return result;
+    } catch (error) {
+      for (const draft of this.tablets.values()) draft.undo();
+      throw error;
+    }
+  }
+
+  /** `after` is a timestamp that an assigned one must pass. */
+  apply(mutation: Mutation, after = 0): void {
+    if (mutation.delete) this.delete(mutation.row, mutation.delete === true ? {} : mutation.delete);
+    const cells = mutation.put;
+    if (!cells) {
+      if (mutation.delete) return;
+      throw new SengiError('USAGE', 'a mutation needs `put` or `delete`');
+    }
+    const draft = this.select(mutation.row);
+    const timestamp = checkTimestamp(mutation.timestamp ?? Math.max(++draft.lastTimestamp, after + 1));
+    this.encoder.put(draft.batch, this.set.row.start, cells, timestamp);
+    if (draft.batch.size > MAX_RECORD_BYTES) {
+      throw new SengiError('TOO_LARGE', `one write is over the limit of ${formatSize(MAX_RECORD_BYTES)}`, {
+        remedy: 'Write it in several batches.',
+      });
+    }
+  }
+
+  newest(key: Bytes, column: Bytes): Cell | undefined {
+    const { row } = this.set;
+    const cursor = this.select(key).read().lookUp(row.start, row.end, new ReadStats());
+    const filter = new CellFilter(this.set.table, { columns: [column] }, () => this.nowMs);
+    return new ForwardRowReader(cursor, filter).next()?.cells[0];
+  }
+
+  /** Returns how many of the cells a read could have shown. */
+  delete(key: Bytes, { columns, timestamp }: DeleteOptions): number {
+    if (timestamp !== undefined) checkTimestamp(timestamp);
+    const draft = this.select(key);
+    const filter = this.keptCells();
+    let deleted = 0;
+    for (const column of columns?.map(encodeColumn) ?? [Buffer.alloc(0)]) {
+      if (column.length > 0) familyNamed(this.set.table, fieldText(column, 0));
+      const prefix = Buffer.concat([this.set.row.encoded(), column]);
+      const cursor = draft.read().lookUp(keyOf(prefix), keyOf(prefixEnd(prefix)!), new ReadStats());
+      for (filter.reset(); cursor.next(); ) {
+        const isKept = filter.accepts(cursor.block, cursor.keyStart, cursor.keyEnd, cursor.valueEnd);
+        // Versions that the policy hides go too, or deleting a newer one would bring them back.
+        if (isKept && timestamp !== undefined && timestampOf(cursor.block.view, cursor.keyEnd) !== timestamp) continue;
+        draft.delete(cursor);
+        if (isKept) deleted++;
+      }
+    }
+    return deleted;
+  }
+
+  /** Deletes a tablet's rows in a range, unless their tombstones would be more than a memtable holds. */
+  deleteRange(tablet: Tablet, range: KeyRange): boolean {
+    const draft = this.draftOf(tablet);
+    for (const cursor = draft.read().cursor(range); cursor.next(); ) {
+      draft.delete(cursor);
+      if (draft.batch.size - draft.keptSize <= this.set.table.memtableBytes) continue;
+      draft.undo();
+      return false;
+    }
+    return true;
+  }
+
+  private keptCells(): CellFilter {
+    return new CellFilter(this.set.table, { versions: Infinity }, () => this.nowMs);
+  }
+
+  private select(key: Bytes): TabletDraft {
+    const tablet = this.set.tabletOf(this.set.row.set(key).start);
+    if (tablet !== this.currentTablet) this.current = this.draftOf(tablet);
+    this.currentTablet = tablet;
+    return this.current;
+  }
+
+  private draftOf(tablet: Tablet): TabletDraft {
+    let draft = this.tablets.get(tablet);
+    if (!draft) {
+      draft = new TabletDraft(this.set, tablet, this.nowMs);
+      this.tablets.set(tablet, draft);
+    }
+    return draft;
+  }
+}

@@ -1,0 +1,30 @@
+import { viewOf } from '../base/bytes.js';
+import { copyWords, type Key } from '../lsm/keys.js';
+import type { Bytes } from './api.js';
+import { checkRowSize, MAX_ROW_BYTES, toBuffer, writeField } from './cell-key.js';
+
+/** The range of one row's keys, in buffers that are used again for the next row. */
+export class RowKey {
+  private readonly bytes = Buffer.alloc(2 * MAX_ROW_BYTES + 1);
+  readonly start: Key = { view: viewOf(this.bytes), size: 0 };
+  private readonly after: Key = { view: viewOf(Buffer.alloc(this.bytes.length)), size: 0 };
+
+  set(row: Bytes): this {
+    const surelyFits = typeof row === 'string' && row.length > 0 && 3 * row.length <= MAX_ROW_BYTES;
+    if (!surelyFits) checkRowSize((row instanceof Uint8Array ? row : toBuffer(row)).length);
+    this.start.size = writeField(row, 0, this.bytes, 0);
+    return this;
+  }
+
+  get end(): Key {
+    const { start, after } = this;
+    copyWords(start.view, 0, after.view, 0, start.size);
+    after.view.setUint8(start.size - 1, 1);
+    after.size = start.size;
+    return after;
+  }
+
+  encoded(): Buffer {
+    return this.bytes.subarray(0, this.start.size);
+  }
+}

@@ -1,0 +1,85 @@
+// A tablet's SSTables are files in the store. An open file stays readable after its name is gone, which is what lets
+// a scan outlive a compaction, a split or the table itself.
+import { SengiError } from '../base/errors.js';
+import { KIB } from '../base/units.js';
+import type { ContentReader, FileReader, FileWriter, StagedFile, WriterOptions } from '../dfs/api.js';
+import type { SSTableOptions } from '../lsm/sstable-writer.js';
+import type { SSTableInfo, SSTableInput, SSTableOutput } from '../lsm/storage.js';
+import type { TableRecord } from './catalog.js';
+import { fieldEnd } from './cell-key.js';
+
+/** Keeps each file open for as long as any tree that lists it is in use. */
+export class OpenFiles {
+  private readonly files = new Map<string, { reader: FileReader; users: number }>();
+
+  constructor(private readonly open: (file: string) => FileReader) {}
+
+  /** Returns what lets go of them. */
+  hold(sstables: readonly SSTableInfo[]): () => void {
+    const held: string[] = [];
+    const release = (): void => {
+      for (const file of held.splice(0)) {
+        const entry = this.files.get(file)!;
+        if (--entry.users > 0) continue;
+        this.files.delete(file);
+        entry.reader.close();
+      }
+    };
+    try {
+      for (const { file } of sstables) {
+        const entry = this.files.get(file) ?? { reader: this.open(file), users: 0 };
+        this.files.set(file, entry);
+        entry.users++;
+        held.push(file);
+      }
+    } catch (error) {
+      release();
+      throw error;
+    }
+    return release;
+  }
+
+  reader(file: string): FileReader {
+    return this.files.get(file)!.reader;
+  }
+}
+
+/** The store has already chosen a replica whose own checksums pass, so there is no other copy to try. */
+export function inputOf(reader: ContentReader, table: string): SSTableInput {
+  return {
+    read(target, position, isIntact) {
+      reader.read(target, position);
+      if (!isIntact())
+        throw new SengiError('DATA_LOST', `an SSTable of table "${table}" was damaged as it was written`);
+    },
+  };
+}
+
+/** An SSTable on its way into the store. */
+export class StagedOutput implements SSTableOutput {
+  /** Set by `finish`. */
+  staged: StagedFile | undefined;
+  private readonly writer: FileWriter;
+
+  constructor(createWriter: (options: WriterOptions) => FileWriter, { replication }: TableRecord) {
+    this.writer = createWriter({ replication, blockBytes: 4 * KIB }); // A look-up reads little more than its block.
+  }
+
+  async write(bytes: Uint8Array): Promise<void> {
+    this.writer.write(bytes);
+  }
+
+  async finish(): Promise<string> {
+    this.staged = await this.writer.finish();
+    return this.staged.extents[0]!.chunk.id;
+  }
+
+  abort(): void {
+    this.writer.abort();
+  }
+}
+
+/** Bloom filters hold rows. */
+export function sstableOptions({ blockBytes }: TableRecord): SSTableOptions {
+  return { blockBytes, compress: true, filteredEnd: fieldEnd };
+}

@@ -1,0 +1,99 @@
+import { SengiError } from '../base/errors.js';
+import { formatCount, KIB, MIB } from '../base/units.js';
+import type { NamespaceReader } from '../dfs/api.js';
+import type { Store } from '../dfs/store.js';
+import { BlockCache } from '../lsm/block-cache.js';
+import type { Bytes, TableOptions, Tables, TablesOptions } from './api.js';
+import { addTablet, findTable, readTable, removeTable, tableNames, writeTable } from './catalog.js';
+import { checkRowSize, encodeField, toBuffer } from './cell-key.js';
+import { checkBytes, checkName, toFamilies } from './schema.js';
+import { OpenTable } from './table.js';
+import type { TableHost } from './tablet.js';
+import { outlastLeases, TabletSet } from './tablet-set.js';
+
+const MAX_SPLITS = 500;
+
+/** The tables of one store. A process has one handle on each, so that its own writes share syncs. */
+export class StoreTables implements Tables {
+  private readonly opened = new Map<string, OpenTable>();
+  private readonly host: TableHost;
+
+  /** `clock` gives milliseconds since 1970. */
+  constructor(store: Store, { tableCacheBytes }: TablesOptions = {}, clock = Date.now) {
+    this.host = { store, cache: new BlockCache(tableCacheBytes), clock };
+  }
+
+  async create(name: string, options: TableOptions): Promise<OpenTable> {
+    const { store } = this.host;
+    checkName('table', name);
+    const settings = {
+      families: toFamilies(options.families ?? []),
+      tabletBytes: checkBytes('tablet', options.tabletBytes ?? 512 * MIB),
+      memtableBytes: checkBytes('memtable', options.memtableBytes ?? 32 * MIB, 256 * MIB),
+      blockBytes: checkBytes('block', options.blockBytes ?? 8 * KIB, 16 * MIB),
+    };
+    const starts = [Buffer.alloc(0), ...splitRows(options.splits ?? [])];
+    refuseTaken(store, name);
+    const staging = await store.stage();
+    try {
+      const replication = options.replication ?? staging.ticket().replication;
+      staging.createWriter({ replication }).abort(); // Refuses a replication that the store cannot give.
+      const logs = await Promise.all(starts.map(() => staging.createLog(replication)));
+      await store.transact((master) => {
+        refuseTaken(master, name);
+        writeTable(master, { name, id: logs[0]!, revision: 0, droppedFamilies: [], replication, ...settings });
+        for (const [i, start] of starts.entries()) {
+          const end = starts[i + 1] ?? Buffer.alloc(0);
+          addTablet(master, name, { log: logs[i]!, start, end, sstables: [], flushedSequence: 0, lastTimestamp: 0 });
+        }
+      });
+    } finally {
+      staging.release();
+    }
+    return this.open(name);
+  }
+
+  async open(name: string): Promise<OpenTable> {
+    const known = this.opened.get(name);
+    known?.set.reload();
+    const table = known ?? new OpenTable(new TabletSet(this.host, name));
+    this.opened.set(name, table);
+    return table;
+  }
+
+  async list(): Promise<string[]> {
+    return tableNames(this.host.store);
+  }
+
+  async drop(name: string): Promise<void> {
+    readTable(this.host.store, name);
+    await this.opened.get(name)?.idle();
+    await this.host.store.transact((master) => removeTable(master, name));
+    outlastLeases(performance.now());
+    this.opened.get(name)?.set.close();
+  }
+
+  async close(): Promise<void> {
+    for (const table of this.opened.values()) await table.close();
+    this.opened.clear();
+  }
+}
+
+function refuseTaken(master: NamespaceReader, name: string): void {
+  if (!findTable(master, name)) return;
+  throw new SengiError('TABLE_EXISTS', `there already is a table "${name}"`, {
+    remedy: 'Change it with `sengi table alter`, or remove it with `sengi table drop`.',
+  });
+}
+
+/** Encoded, distinct and in order. */
+function splitRows(splits: readonly Bytes[]): Buffer[] {
+  if (splits.length > MAX_SPLITS) {
+    throw new SengiError('USAGE', `a table can start with at most ${formatCount(MAX_SPLITS)} splits`, {
+      remedy: 'Tablets split by themselves as they grow.',
+    });
+  }
+  for (const row of splits) checkRowSize(toBuffer(row).length);
+  const rows = splits.map(encodeField).sort(Buffer.compare);
+  return rows.filter((row, i) => i === 0 || !row.equals(rows[i - 1]!));
+}

@@ -1,0 +1,142 @@
+// A tablet as one process knows it: the SSTables that the master lists, and over them the records of its log that came
+// after their flush. The master commits a flush before the log drops anything, so a process that reads the log first
+// and the master second misses nothing.
+//
+// A record of the log, and the base that stands for the unflushed records when the log restarts:
+//
+// 0              8                    16
+// | sequence f64 | last timestamp f64 | entries… |
+// Little-endian. The timestamp is the latest that the tablet has assigned.
+import type { Store } from '../dfs/store.js';
+import type { BlockCache } from '../lsm/block-cache.js';
+import { type Key, keyOf } from '../lsm/keys.js';
+import type { LogFollower } from '../lsm/log-reader.js';
+import type { MirroredLog } from '../lsm/mirrored-log.js';
+import { type KeyRange, LsmTree } from '../lsm/tree.js';
+import { sstablePath, type TableRecord, type TabletRecord } from './catalog.js';
+import { inputOf, OpenFiles, sstableOptions } from './sstable-files.js';
+
+export const RECORD_HEADER_BYTES = 16;
+
+/** What tables need from the store and the process around them. */
+export interface TableHost {
+  store: Store;
+  cache: BlockCache;
+  /** Milliseconds since 1970. */
+  clock: () => number;
+}
+
+/** A tablet at one moment. It stays readable until it is released. */
+export interface TabletSnapshot {
+  record: TabletRecord;
+  range: KeyRange;
+  tree: LsmTree;
+  files: OpenFiles;
+  release(): void;
+}
+
+export class Tablet implements LogFollower {
+  readonly start: Key;
+  /** Until this time, by `performance.now()`, no write that this process has not seen can have been acknowledged. */
+  freshUntil = 0;
+  memtableBytes = 0;
+  /** The size of the last record that this process wrote, or 0. */
+  lastRecordBytes = 0;
+  /** Whether `tree()` has nothing to open. */
+  isBuilt = false;
+  private unflushed: Buffer[] = [];
+  private openLog: MirroredLog | undefined;
+  private readonly files: OpenFiles;
+  private builtTree: LsmTree;
+  private releaseFiles = (): void => {};
+
+  constructor(
+    private readonly host: TableHost,
+    table: TableRecord,
+    public record: TabletRecord,
+  ) {
+    this.start = keyOf(record.start);
+    this.files = new OpenFiles((file) => host.store.openReader(sstablePath(table.name, record.log, file)));
+    const storage = { open: (file: string) => inputOf(this.files.reader(file), table.name) };
+    this.builtTree = new LsmTree(storage, [], { ...sstableOptions(table), cache: host.cache });
+  }
+
+  get log(): MirroredLog {
+    this.openLog ??= this.host.store.openLog(this.record.log, this);
+    return this.openLog;
+  }
+
+  get range(): KeyRange {
+    const { start, end } = this.record;
+    return { start, end: end.length > 0 ? end : undefined };
+  }
+
+  get lastTimestamp(): number {
+    return Math.max(this.record.lastTimestamp, this.unflushed.at(-1)?.readDoubleLE(8) ?? 0);
+  }
+
+  /** Opens the SSTables, which a write alone never needs. Throws NO_SUCH_FILE if `record` is out of date. */
+  tree(): LsmTree {
+    return this.isBuilt ? this.builtTree : this.build();
+  }
+
+  snapshot(): TabletSnapshot {
+    const tree = this.tree().fork();
+    const { record, range, files } = this;
+    return { record, range, tree, files, release: files.hold(record.sstables) };
+  }
+
+  update(record: TabletRecord): void {
+    const files = ({ sstables }: TabletRecord): string => sstables.map(({ file }) => file).join();
+    if (record.flushedSequence !== this.record.flushedSequence || files(record) !== files(this.record))
+      this.isBuilt = false;
+    this.record = record;
+    this.unflushed = this.unflushed.filter((each) => each.readDoubleLE(0) > record.flushedSequence);
+    this.memtableBytes = this.unflushed.reduce((sum, each) => sum + each.length - RECORD_HEADER_BYTES, 0);
+  }
+
+  reset(base: Uint8Array): void {
+    this.unflushed = [];
+    this.memtableBytes = 0;
+    this.isBuilt = false;
+    this.freshUntil = 0;
+    if (base.length > 0) this.apply(Buffer.from(base.buffer, base.byteOffset, base.length));
+  }
+
+  apply(record: Buffer): void {
+    if (record.readDoubleLE(0) <= this.record.flushedSequence) return;
+    this.unflushed.push(record);
+    this.memtableBytes += record.length - RECORD_HEADER_BYTES;
+    if (this.isBuilt) this.builtTree.apply(record.subarray(RECORD_HEADER_BYTES));
+  }
+
+  /** Fills in the header of the log's next record. The caller holds the lock. */
+  seal(record: Buffer, lastTimestamp: number): Buffer {
+    record.writeDoubleLE(this.log.sequence + 1, 0);
+    record.writeDoubleLE(lastTimestamp, 8);
+    this.lastRecordBytes = record.length;
+    return record;
+  }
+
+  /** The unflushed records as one. */
+  base(): Buffer {
+    const header = this.unflushed.slice(-1).map((record) => record.subarray(0, RECORD_HEADER_BYTES));
+    return Buffer.concat([...header, ...this.unflushed.map((record) => record.subarray(RECORD_HEADER_BYTES))]);
+  }
+
+  close(): void {
+    this.releaseFiles();
+    this.isBuilt = false;
+    this.openLog?.close();
+  }
+
+  private build(): LsmTree {
+    const release = this.files.hold(this.record.sstables);
+    this.builtTree = this.builtTree.successor(this.record.sstables);
+    this.releaseFiles();
+    this.releaseFiles = release;
+    for (const record of this.unflushed) this.builtTree.apply(record.subarray(RECORD_HEADER_BYTES));
+    this.isBuilt = true;
+    return this.builtTree;
+  }
+}

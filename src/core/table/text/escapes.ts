@@ -1,0 +1,64 @@
+// How stored bytes are spelled in lines of text, so that none is lost and none can steer a terminal. Tab, newline,
+// carriage return and backslash are \t, \n, \r and \\. Other control characters are \xNN, and so is every byte above
+// 7F of a field that is not UTF-8.
+import { isUtf8 } from 'node:buffer';
+
+const BACKSLASH = 0x5c;
+const LETTERS: Record<number, string> = { 9: 't', 10: 'n', 13: 'r', [BACKSLASH]: '\\' };
+const BYTES: Record<string, string> = { t: '\t', n: '\n', r: '\r', '\\': '\\' };
+const HEX_DIGITS = '0123456789abcdef';
+
+/** The most bytes that one byte becomes. */
+export const ESCAPED_BYTES = 4;
+
+/** Writes a field at `at`, and returns where it ends. `also` is a printable byte that must be escaped too. */
+export function writeEscaped(
+  source: Uint8Array,
+  start: number,
+  end: number,
+  target: Uint8Array,
+  at: number,
+  also = -1,
+): number {
+  let to = at;
+  for (let i = start; i < end; i++) {
+    const byte = source[i]!;
+    if (byte < 0x20 || byte > 0x7e || byte === BACKSLASH || byte === also)
+      return writeRest(source.subarray(i, end), target, to, also);
+    target[to++] = byte;
+  }
+  return to;
+}
+
+function writeRest(source: Uint8Array, target: Uint8Array, at: number, also: number): number {
+  const isText = isUtf8(source);
+  let to = at;
+  for (let i = 0; i < source.length; i++) {
+    const byte = source[i]!;
+    // C2 80 to C2 9F are the second set of control characters.
+    const isControl = byte === 0xc2 ? source[i + 1]! < 0xa0 : byte < 0xa0 && source[i - 1] === 0xc2;
+    if (byte > 0x7f ? isText && !isControl : byte >= 0x20 && byte < 0x7f && byte !== BACKSLASH && byte !== also) {
+      target[to++] = byte;
+      continue;
+    }
+    const letter = LETTERS[byte];
+    target[to++] = BACKSLASH;
+    target[to++] = (letter ?? 'x').charCodeAt(0);
+    if (letter) continue;
+    target[to++] = HEX_DIGITS.charCodeAt(byte >> 4);
+    target[to++] = HEX_DIGITS.charCodeAt(byte & 15);
+  }
+  return to;
+}
+
+export function escaped(bytes: Uint8Array): string {
+  const target = Buffer.allocUnsafe(ESCAPED_BYTES * bytes.length);
+  return target.toString(undefined, 0, writeEscaped(bytes, 0, bytes.length, target, 0));
+}
+
+/** A backslash that begins no escape stands for itself. `encoding` is how `text` was decoded. */
+export function unescaped(text: string, encoding: 'utf8' | 'latin1' = 'utf8'): Buffer {
+  const bytes = Buffer.from(text, encoding).toString('latin1');
+  const replace = (_: string, code: string): string => BYTES[code] ?? String.fromCharCode(Number(`0${code}`));
+  return Buffer.from(bytes.replace(/\\([tnr\\]|x[0-9a-fA-F]{2})/g, replace), 'latin1');
+}

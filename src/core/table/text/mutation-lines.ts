@@ -1,0 +1,94 @@
+// Reads mutations from lines of text. A line is one of:
+//
+//   ROW <tab> FAMILY:QUALIFIER <tab> VALUE [<tab> TIMESTAMP]     as a scan writes it
+//   ROW <tab> FAMILY:QUALIFIER=VALUE <tab> …                     or with spaces, if the line has no tab
+//   {"row": …}                                                   as a scan writes JSON Lines
+import { isUtf8 } from 'node:buffer';
+import { SengiError } from '../../base/errors.js';
+import { formatCount } from '../../base/units.js';
+import type { Lines } from '../../formats/lines.js';
+import type { Bytes, CellInput, Mutation } from '../api.js';
+import { splitColumn } from '../cell-key.js';
+import { unescaped } from './escapes.js';
+import { parseJsonMutation } from './row-json.js';
+
+const BYTE_ORDER_MARK = Buffer.of(0xef, 0xbb, 0xbf);
+
+export class MutationLines {
+  /** How many lines have been read. */
+  count = 0;
+  private encoding: 'utf8' | 'latin1' = 'utf8';
+
+  /** `name` is for messages. With a `column`, every line is ROW <tab> VALUE. */
+  constructor(
+    private readonly name: string,
+    private readonly column?: Bytes,
+  ) {}
+
+  /** Blank lines are passed over. A refusal, by the parser or by `take`, names the line. */
+  read({ bytes, end }: Lines, take: (mutation: Mutation) => void): void {
+    const hasMark = this.count === 0 && bytes.subarray(0, 3).equals(BYTE_ORDER_MARK);
+    const block = bytes.subarray(hasMark ? 3 : 0, end - 1);
+    this.encoding = isUtf8(block) ? 'utf8' : 'latin1';
+    for (const line of block.toString(this.encoding).split('\n')) {
+      this.count++;
+      try {
+        if (!/^[ \t\r]*$/.test(line)) take(this.parse(line.endsWith('\r') ? line.slice(0, -1) : line));
+      } catch (error) {
+        if (!(error instanceof SengiError)) throw error;
+        const code = error.code === 'USAGE' ? 'BAD_MUTATION' : error.code;
+        throw new SengiError(code, `line ${formatCount(this.count)} of ${this.name}: ${error.message}`, error);
+      }
+    }
+  }
+
+  private parse(line: string): Mutation {
+    const tab = line.indexOf('\t');
+    if (this.column !== undefined) {
+      const [row, value] = tab < 0 ? [line, ''] : [line.slice(0, tab), line.slice(tab + 1)];
+      return { row: this.field(row), put: [cellOf(this.column, this.field(value))] };
+    }
+    if (tab < 0 && /^\s*\{\s*"/.test(line)) return parseJsonMutation(this.asUtf8(line));
+    const fields = tab < 0 ? line.trim().split(/ +/) : line.split('\t');
+    const [row, column = '', value, timestamp] = fields;
+    if (tab >= 0 && !column.includes('=') && (fields.length === 3 || fields.length === 4)) {
+      const cell = cellOf(this.field(column), this.field(value!));
+      if (timestamp !== undefined) cell.timestamp = parseMicroseconds(timestamp);
+      return { row: this.field(row!), put: [cell] };
+    }
+    const assignments = fields.slice(1);
+    if (assignments.length === 0 || !assignments.every((field) => field.includes('='))) {
+      throw new SengiError('BAD_MUTATION', `"${line.slice(0, 60)}" is not a mutation`, {
+        remedy: 'Write ROW, FAMILY:QUALIFIER and VALUE with a tab between each, or ROW and FAMILY:QUALIFIER=VALUE.',
+      });
+    }
+    const put = assignments.map((field) => {
+      const equals = field.indexOf('=');
+      return cellOf(this.field(field.slice(0, equals)), this.field(field.slice(equals + 1)));
+    });
+    return { row: this.field(row!), put };
+  }
+
+  private field(text: string): Bytes {
+    return this.encoding === 'utf8' && !text.includes('\\') ? text : unescaped(text, this.encoding);
+  }
+
+  private asUtf8(line: string): string {
+    const bytes = Buffer.from(line, this.encoding);
+    if (isUtf8(bytes)) return bytes.toString();
+    throw new SengiError('BAD_MUTATION', 'it is JSON, but not in UTF-8');
+  }
+}
+
+function cellOf(column: Bytes, value: Bytes): CellInput {
+  const colon = typeof column === 'string' ? column.indexOf(':') : -1;
+  if (colon < 0) return { ...splitColumn(column), value };
+  return { family: column.slice(0, colon) as string, qualifier: column.slice(colon + 1), value };
+}
+
+function parseMicroseconds(text: string): number {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new SengiError('BAD_MUTATION', `its fourth field, "${text.slice(0, 60)}", is not a timestamp`, {
+    remedy: 'Give whole microseconds since 1970 there, and write a tab inside a value as \\t.',
+  });
+}
