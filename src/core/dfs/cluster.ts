@@ -82,6 +82,16 @@ export class Cluster {
     return this.live().filter(({ draining }) => !draining);
   }
 
+  /** The live chunkservers, in one group for each device. */
+  byDisk(): ServerEntry[][] {
+    const groups = new Map<number | undefined, ServerEntry[]>();
+    for (const server of this.live()) {
+      const device = this.disk.stat(server.path)?.device;
+      groups.set(device, [...(groups.get(device) ?? []), server]);
+    }
+    return [...groups.values()];
+  }
+
   /** How many replicas there is room for, if the dead come back. */
   get size(): number {
     return this.servers.filter(({ state, draining }) => state !== 'foreign' && !draining).length;

@@ -59,10 +59,6 @@ export class Master implements LogFollower {
     this.checkpointStore = new ChunkStore(cluster.disk, CHECKPOINTS, servers, cluster.warn);
   }
 
-  get checkpoints(): Chunk[] {
-    return this.manifest.map(checkpointChunk);
-  }
-
   reset(base: Uint8Array): void {
     const manifest = unpack(base) as SSTableInfo[];
     const { storage, tree } = this.openTree(manifest);
@@ -126,13 +122,17 @@ export class Master implements LogFollower {
     return { records: new Records(tree), close: () => storage.close() };
   }
 
-  /** Gives each of `servers` the checkpoints that it lacks. */
-  async supply(servers: readonly Chunkserver[]): Promise<void> {
+  /** Those that `server` lacks, and if `thorough`, those that are damaged there. */
+  faultyCheckpoints(server: Chunkserver, thorough: boolean): Chunk[] {
+    const held = this.checkpointStore.list(server);
+    return this.manifest
+      .map(checkpointChunk)
+      .filter((chunk) => !held.includes(chunk.id) || (thorough && !this.checkpointStore.isSound(chunk, server)));
+  }
+
+  async supply(servers: readonly Chunkserver[], thorough: boolean): Promise<void> {
     for (const server of servers) {
-      const held = this.checkpointStore.list(server);
-      for (const chunk of this.checkpoints) {
-        if (!held.includes(chunk.id)) await this.checkpointStore.copyTo(chunk, server);
-      }
+      for (const chunk of this.faultyCheckpoints(server, thorough)) await this.checkpointStore.copyTo(chunk, server);
     }
   }
 
@@ -147,7 +147,7 @@ export class Master implements LogFollower {
     if (this.isTidy) return;
     // A mirror that is behind keeps the checkpoints that its own log names, in case it is ever the last one left.
     const sound = this.liveAmong(this.log.soundMirrors(false));
-    await this.supply(sound);
+    await this.supply(sound, false);
     for (const server of sound) {
       for (const name of this.checkpointStore.list(server)) {
         if (!this.manifest.some(({ file }) => file === name)) this.checkpointStore.remove(server, name);

@@ -8,9 +8,9 @@ export function spaceOf(disk: Disk, home: string, client: Client | undefined): S
   const servers = client?.cluster.live() ?? [];
   let nearest = home;
   while (!disk.stat(nearest)) nearest = dirname(nearest);
-  const paths = client ? servers.map(({ path }) => path) : [nearest];
+  const paths = client ? client.cluster.byDisk().map(([server]) => server!.path) : [nearest];
   const space = { totalBytes: 0, freeBytes: 0, usedBytes: 0 };
-  for (const path of new Map(paths.map((each) => [disk.stat(each)?.device, each])).values()) {
+  for (const path of paths) {
     const { totalBytes, freeBytes } = disk.space(path);
     space.totalBytes += totalBytes;
     space.freeBytes += freeBytes;

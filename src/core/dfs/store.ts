@@ -12,7 +12,7 @@ import { NO_TAIL, readTail } from './append.js';
 import { Client } from './client.js';
 import { Cluster } from './cluster.js';
 import { collectGarbage, collectIfDue } from './collector.js';
-import { createStore } from './create-store.js';
+import { createStore, type InitOptions } from './create-store.js';
 import { clampRange } from './extents.js';
 import { PinnedReader } from './file-reader.js';
 import { isOwnedByUser, resolveHome, userName } from './home.js';
@@ -65,6 +65,16 @@ export class Store extends Namespace implements api.FileStore {
       this.openClient = cluster && new Client(cluster, this.userDirectory, this.options.checkpointAfterBytes);
     }
     return this.openClient;
+  }
+
+  /** Creates the store with settings other than those that a first write would give it. */
+  async create(options: InitOptions = {}): Promise<void> {
+    if (this.client || !(await createStore(this.disk, this.home, options, this.warn))) {
+      throw new SengiError('FILE_EXISTS', `there is a store in ${this.home} already`, {
+        remedy: 'Give it more disks with `sengi cluster add`, or name another home with --home or SENGI_HOME.',
+      });
+    }
+    this.options.onCreate?.(this.home);
   }
 
   /** Changes whenever the master's state does. */

@@ -47,6 +47,11 @@ export class MirroredLog extends LogReader {
     });
   }
 
+  /** Runs `look` while no write is under way, and mends nothing. */
+  whileLocked<T>(look: () => T): Promise<T> {
+    return this.withLocks([], async () => look());
+  }
+
   /** Refuses if the last look found too few mirrors to write. */
   checkMajority(): void {
     if (!this.hasMajority) {
