@@ -1,14 +1,13 @@
 // Rows as the table commands print them. In no format does a stored byte reach a terminal as a control code.
-import { isUtf8 } from 'node:buffer';
 import { Flags } from '@oclif/core';
 import { SengiError } from '../../core/base/errors.js';
 import { formatCount, plural } from '../../core/base/units.js';
 import type { ReadStats } from '../../core/lsm/sstable.js';
 import type { Cell, Row } from '../../core/table/api.js';
+import { columnOf, jsonBytes, rowJson } from '../../core/table/records.js';
 import type { RowReader } from '../../core/table/row-reader.js';
 import { cellLines } from '../../core/table/text/cell-lines.js';
-import { escaped } from '../../core/table/text/escapes.js';
-import { columnOf, jsonBytes, rowJson, safeJson } from '../../core/table/text/row-json.js';
+import { escaped, safeJson, textOrEscaped } from '../../core/table/text/escapes.js';
 import { alignColumns, printable, printLines, printNotice, writeOutput } from '../output.js';
 import { formatTime } from './arguments.js';
 
@@ -101,8 +100,6 @@ function wideJson(row: Row): unknown {
   const values = row.cells.map((cell) => [textOrEscaped(columnOf(cell)), jsonBytes(cell.value)]);
   return { row: jsonBytes(row.key), ...Object.fromEntries(values) };
 }
-
-const textOrEscaped: Spell = (bytes) => (isUtf8(bytes) ? bytes.toString() : escaped(bytes));
 
 function csvText(bytes: Buffer): string {
   return process.stdout.isTTY ? printable(textOrEscaped(bytes)) : textOrEscaped(bytes);

@@ -4,8 +4,8 @@ import { formatPolicy, tableArg } from '../../cli/table/arguments.js';
 import { TableCommand } from '../../cli/table/table-command.js';
 import { formatCount, formatSize, plural } from '../../core/base/units.js';
 import type { TableDescription, TabletDescription } from '../../core/table/api.js';
-import { escaped } from '../../core/table/text/escapes.js';
-import { jsonBytes, safeJson } from '../../core/table/text/row-json.js';
+import { jsonBytes } from '../../core/table/records.js';
+import { escaped, safeJson } from '../../core/table/text/escapes.js';
 
 export default class TableDescribe extends TableCommand {
   static override summary = "Show a table's families, tablets, SSTables and sizes";

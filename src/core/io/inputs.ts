@@ -9,6 +9,7 @@ import type { ByteSource } from './file-system.js';
 import type { FileLocation, Location } from './location.js';
 import { type Entry, entriesIn } from './place.js';
 import type { Storage } from './storage.js';
+import type { TableSource } from './table-input.js';
 import { walk } from './walk.js';
 
 export interface InputFile {
@@ -20,7 +21,7 @@ export interface InputFile {
   modifiedMs: number;
   /** A compressed file cannot be split. */
   codec: Codec | undefined;
-  source: { kind: 'local'; path: string } | { kind: 'store'; layout: FileLayout };
+  source: { kind: 'local'; path: string } | { kind: 'store'; layout: FileLayout } | TableSource;
 }
 
 export interface InputOptions {
@@ -40,8 +41,9 @@ export async function findInputs(
 ): Promise<InputFile[]> {
   const files: InputFile[] = [];
   for (const location of locations) {
-    if (location.kind === 'table') throw new SengiError('USAGE', `table:${location.name} cannot be read as a file`);
-    if (location.kind === 'stdio') files.push(await spool(storage, process.stdin, 'standard input', '-'));
+    if (location.kind === 'table')
+      files.push(...(await (await import('./table-input.js')).findTablets(storage, location.name)));
+    else if (location.kind === 'stdio') files.push(await spool(storage, process.stdin, 'standard input', '-'));
     else for await (const entry of entriesAt(storage, location, recursive)) files.push(await describe(storage, entry));
   }
   return files;

@@ -35,6 +35,7 @@ const COMPRESSED_READ_BYTES = 256 * KIB;
 /** Random access to the file as the job found it: what was appended since is not seen, and a loss is an error. */
 export async function openInput(file: InputFile, context: ReadContext): Promise<InputReader> {
   const { source, size } = file;
+  if (source.kind === 'table') throw new SengiError('USAGE', `${file.uri} is a table, but a file is needed here`);
   const reader =
     source.kind === 'local'
       ? nodeDisk.open(source.path, 'read')
@@ -87,6 +88,8 @@ export async function openPiece(
   context: ReadContext,
   { carriageReturnEndsLine = false } = {},
 ): Promise<PieceReader> {
+  if (file.source.kind === 'table')
+    return (await import('./table-input.js')).openTableLines({ file, start, end }, context);
   const input = await openInput(file, context);
   try {
     const first = start === 0 ? 0 : await lineStartAfter(input, start, carriageReturnEndsLine);

@@ -9,7 +9,7 @@ export class Storage {
   /** The files and directories that the job reads, which its output must not replace. */
   readonly inputPaths: Place[] = [];
   private opened: Promise<FileStore> | undefined;
-  private readonly pinned: FileReader[] = [];
+  private readonly pinned: { close(): void }[] = [];
   private scratchPaths = 0;
 
   /** Whoever supplies `openStore` closes the store, after closing this. */
@@ -30,9 +30,13 @@ export class Storage {
 
   /** Keeps a store file's present contents readable until `close`. */
   async pin(path: string): Promise<FileReader> {
-    const reader = (await this.store()).openReader(path);
-    this.pinned.push(reader);
-    return reader;
+    return this.hold((await this.store()).openReader(path));
+  }
+
+  /** Closes `resource` with this. */
+  hold<T extends { close(): void }>(resource: T): T {
+    this.pinned.push(resource);
+    return resource;
   }
 
   /** A path in the scratch directory that nothing else uses. */

@@ -1,4 +1,5 @@
 import type { Cursor } from './cursor.js';
+import { ENTRY_HEADER_BYTES } from './entry.js';
 import { type SSTableOptions, SSTableWriter } from './sstable-writer.js';
 import type { SSTableInfo, SSTableOutput } from './storage.js';
 
@@ -43,8 +44,7 @@ export async function writeSSTable(
     const writer = new SSTableWriter(output, options);
     const fill = (): boolean => {
       while (!writer.full) {
-        const { block, keyStart, keyEnd, valueEnd } = cursor;
-        writer.add(block.view, keyStart, keyEnd, block.view, keyEnd, valueEnd - keyEnd);
+        writer.add(cursor.block.view, cursor.keyStart - ENTRY_HEADER_BYTES);
         if (!next()) return false;
       }
       return true;

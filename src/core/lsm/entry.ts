@@ -6,6 +6,7 @@
 // Little-endian. A value size of -1 is a tombstone: the key is deleted, whatever older data holds.
 import assert from 'node:assert';
 import { viewOf } from '../base/bytes.js';
+import { copyWords } from './keys.js';
 
 export const ENTRY_HEADER_BYTES = 6;
 export const TOMBSTONE = -1;
@@ -45,6 +46,14 @@ export class WriteBatch {
     const keyStart = this.begin(key.length);
     this.buffer.set(key, keyStart);
     return this.end(key.length, TOMBSTONE);
+  }
+
+  /** Adds an entry that lies elsewhere. */
+  copy(source: DataView, entry: number): void {
+    const size = entryEndOf(source, entry) - entry;
+    this.begin(size - ENTRY_HEADER_BYTES);
+    copyWords(source, entry, this.view, this.size, size);
+    this.size += size;
   }
 
   /** Makes room for a key and value that the caller writes into `buffer`, and returns where the key goes. */

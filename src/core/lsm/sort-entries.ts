@@ -6,7 +6,7 @@ import { compareKeys, sharedBytes, wordAt } from './keys.js';
 const REPLACED = 0xffffffff;
 
 /** Orders entries, given by rising offset, by their keys. Of those with one key it keeps the last. */
-export function sortEntries(view: DataView, offsets: readonly number[]): Uint32Array {
+export function sortEntries(view: DataView, offsets: ArrayLike<number>): Uint32Array {
   const entries = Uint32Array.from(offsets);
   const packed = new BigUint64Array(entries.length);
   const halves = new Uint32Array(packed.buffer);

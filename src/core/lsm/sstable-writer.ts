@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { KIB, MIB } from '../base/units.js';
 import { buildFilter, hashKey } from './bloom.js';
 import { ENTRY_HEADER_BYTES, keyEndOf, WriteBatch } from './entry.js';
-import { compareKeys, copyWords } from './keys.js';
+import { compareKeys } from './keys.js';
 import { encodeFooter, encodeFrame, encodeHandle, FRAME_HEADER_BYTES, INDEX_FANOUT } from './sstable-format.js';
 import type { SSTableInfo, SSTableOutput } from './storage.js';
 
@@ -41,36 +41,18 @@ export class SSTableWriter {
     this.blockBytes = options.blockBytes ?? 8 * KIB;
   }
 
-  /** A `valueSize` of TOMBSTONE writes one. */
-  add(
-    source: DataView,
-    keyStart: number,
-    keyEnd: number,
-    values: DataView,
-    valueStart: number,
-    valueSize: number,
-  ): void {
-    const { block } = this;
+  add(source: DataView, entry: number): void {
+    const { block, lastEntry } = this;
+    const keyStart = entry + ENTRY_HEADER_BYTES;
+    const keyEnd = keyEndOf(source, entry);
+    const lastStart = lastEntry + ENTRY_HEADER_BYTES;
     if (this.entries++ > 0) {
-      const last = this.lastEntry;
-      const order = compareKeys(
-        block.view,
-        last + ENTRY_HEADER_BYTES,
-        keyEndOf(block.view, last),
-        source,
-        keyStart,
-        keyEnd,
-      );
-      assert(order < 0, 'keys must rise');
+      assert(compareKeys(block.view, lastStart, keyEndOf(block.view, lastEntry), source, keyStart, keyEnd) < 0);
     }
     if (block.size >= this.blockBytes) this.endBlock();
     this.addHash(hashKey(source, keyStart, this.options.filteredEnd?.(source, keyStart, keyEnd) ?? keyEnd));
-    const keySize = keyEnd - keyStart;
-    const start = block.begin(keySize + Math.max(0, valueSize));
-    copyWords(source, keyStart, block.view, start, keySize);
-    copyWords(values, valueStart, block.view, start + keySize, valueSize);
     this.lastEntry = block.size;
-    block.end(keySize, valueSize);
+    block.copy(source, entry);
   }
 
   async drain(): Promise<void> {

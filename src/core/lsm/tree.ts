@@ -6,8 +6,8 @@ import { BlockCache } from './block-cache.js';
 import { hashKey } from './bloom.js';
 import { pickMerge, writeSSTable } from './compaction.js';
 import { Cursor, SourceCursor } from './cursor.js';
-import { WriteBatch } from './entry.js';
-import { copyWords, type Key, keyOf, prefixEnd } from './keys.js';
+import { ENTRY_HEADER_BYTES, WriteBatch } from './entry.js';
+import { type Key, keyOf, prefixEnd } from './keys.js';
 import { Memtable } from './memtable.js';
 import { ReadStats, SSTable } from './sstable.js';
 import type { SSTableOptions } from './sstable-writer.js';
@@ -37,7 +37,7 @@ export interface CompactOptions {
   create?: () => SSTableOutput;
 }
 
-const SAMPLES_PER_PART = 32;
+const SAMPLES_PER_PART = 16;
 
 export class LsmTree {
   private memtable = new Memtable();
@@ -98,11 +98,7 @@ export class LsmTree {
   memtableBatch(range: KeyRange): Buffer {
     const batch = new WriteBatch();
     for (const cursor = this.merge([], range, true, new ReadStats()); cursor.next(); ) {
-      const { block, keyStart, keyEnd, valueEnd } = cursor;
-      const size = Math.max(keyEnd, valueEnd) - keyStart;
-      const start = batch.begin(size);
-      copyWords(block.view, keyStart, batch.view, start, size);
-      batch.end(keyEnd - keyStart, valueEnd - keyEnd);
+      batch.copy(cursor.block.view, cursor.keyStart - ENTRY_HEADER_BYTES);
     }
     return batch.bytes();
   }

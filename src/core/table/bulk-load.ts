@@ -3,13 +3,15 @@
 import { SengiError } from '../base/errors.js';
 import type { StagedFile, Staging, StagingTicket, Transaction } from '../dfs/api.js';
 import type { SSTableInfo } from '../lsm/storage.js';
-import { mayOverlap, readTable, readTablets, sstablePath, type TableRecord, writeTablet } from './catalog.js';
+import { mayOverlap, readTable, readTablets, sstablePath, type TableSettings, writeTablet } from './catalog.js';
 import { flush, mergeIfDue, splitIfDue } from './compaction.js';
+import { checkName } from './schema.js';
 import type { OpenTable } from './table.js';
+import { defaultSettings, type StoreTables } from './tables.js';
 
 /** Plain data that lets a worker write SSTables for a load. */
 export interface LoadTicket {
-  table: TableRecord;
+  table: TableSettings;
   staging: StagingTicket;
   /** For cells that have none of their own. It is later than any that the table had assigned when the load began. */
   timestamp: number;
@@ -21,37 +23,67 @@ export interface LoadedSSTable {
   staged: StagedFile;
 }
 
+export interface AttachOptions {
+  /** Removes every cell that the table had. */
+  replace?: boolean | undefined;
+  /** Further families for a table that the load creates. */
+  families?: readonly string[];
+  /** The latest that the load assigned, if it went past the ticket's. */
+  lastTimestamp?: number;
+}
+
 export class BulkLoad {
-  static async start(table: OpenTable): Promise<BulkLoad> {
-    const { set } = table;
-    await table.idle();
-    const assigned = set.refresh(() => set.tablets).map((tablet) => tablet.lastTimestamp + 1);
-    const timestamp = Math.max(Math.floor(set.host.clock() * 1000), ...assigned);
-    const staging = await set.host.store.stage();
-    return new BulkLoad(table, staging, { table: set.table, staging: staging.ticket(), timestamp });
+  /** With `newFamilies`, a table that does not exist is created by `attach`. The load closes `tables`. */
+  static async start(tables: StoreTables, name: string, newFamilies?: readonly string[]): Promise<BulkLoad> {
+    const { store, clock } = tables.host;
+    const isNew = newFamilies && !(await tables.list()).includes(name);
+    if (isNew) checkName('table', name);
+    for (const family of isNew ? newFamilies : []) checkName('column family', family);
+    const table = isNew ? undefined : await tables.open(name);
+    const assigned = table?.set.refresh(() => table.set.tablets).map((tablet) => tablet.lastTimestamp + 1) ?? [];
+    const timestamp = Math.max(Math.floor(clock() * 1000), ...assigned);
+    const staging = await store.stage();
+    const ticket = staging.ticket();
+    const settings = table?.set.table ?? {
+      ...defaultSettings,
+      name,
+      families: newFamilies!.map((family) => ({ name: family })),
+      replication: ticket.replication,
+    };
+    return new BulkLoad(tables, table, staging, { table: settings, staging: ticket, timestamp });
   }
 
   private constructor(
-    private readonly table: OpenTable,
+    private readonly tables: StoreTables,
+    /** Undefined if the load creates it. */
+    readonly table: OpenTable | undefined,
     private readonly staging: Staging,
     readonly ticket: LoadTicket,
   ) {}
 
   /** They may overlap. Where two hold the same version of a cell, the later one wins. */
-  async attach(sstables: readonly LoadedSSTable[]): Promise<void> {
-    const { set, upkeep } = this.table;
-    if (sstables.length === 0) return;
-    await set.withLocks(
-      () => set.tablets,
-      async (locked) => {
-        for (const [tablet, writer] of locked) {
-          if (tablet.memtableBytes === 0) continue;
-          await flush(set, tablet);
-          await writer.restart(tablet.base());
-        }
-        await set.commit((master) => this.commit(master, sstables));
-      },
-    );
+  async attach(sstables: readonly LoadedSSTable[], options: AttachOptions = {}): Promise<void> {
+    const commit = (master: Transaction): void => this.commit(master, sstables, options);
+    const { name, families } = this.ticket.table;
+    const named = new Set([...families.map((family) => family.name), ...(options.families ?? [])]);
+    const { set, upkeep } = this.table ?? (await this.tables.create(name, { families: [...named] }, commit));
+    if (this.table) {
+      const { id } = set.table;
+      await set.withLocks(
+        () => set.tablets,
+        async (locked) => {
+          for (const [tablet, writer] of locked) {
+            if (tablet.memtableBytes === 0) continue;
+            await flush(set, tablet);
+            await writer.restart(tablet.base());
+          }
+          await set.commit((master) => {
+            this.refuseChanged(master, id);
+            commit(master);
+          });
+        },
+      );
+    }
     await upkeep.attempt(async () => {
       for (const tablet of set.tablets) await splitIfDue(set, tablet);
       for (const tablet of set.tablets) await mergeIfDue(set, tablet);
@@ -59,38 +91,39 @@ export class BulkLoad {
   }
 
   /** Drops whatever was written and not attached. */
-  release(): void {
+  async close(): Promise<void> {
     this.staging.release();
+    await this.tables.close();
   }
 
-  private commit(master: Transaction, sstables: readonly LoadedSSTable[]): void {
-    const { table, timestamp } = this.ticket;
-    const current = readTable(master, table.name);
-    const isGone = table.families.some(({ name }) => !current.families.some((family) => family.name === name));
-    if (current.id !== table.id || isGone) {
-      throw new SengiError(
-        'TABLE_CHANGED',
-        `table "${table.name}" or one of its families was dropped during the load`,
-        {
-          remedy: 'Nothing was loaded. Run it again.',
-        },
-      );
-    }
+  private refuseChanged(master: Transaction, id: string): void {
+    const { name, families } = this.ticket.table;
+    const current = readTable(master, name);
+    if (current.id === id && families.every((old) => current.families.some((now) => now.name === old.name))) return;
+    throw new SengiError('TABLE_CHANGED', `table "${name}" or one of its families was dropped during the load`, {
+      remedy: 'Nothing was loaded. Run it again.',
+    });
+  }
+
+  private commit(master: Transaction, sstables: readonly LoadedSSTable[], options: AttachOptions): void {
+    const { name } = this.ticket.table;
     const runs = runsOf(sstables.map(({ info }) => info));
     const firstPaths = new Map<string, string>();
-    for (const tablet of readTablets(master, table.name)) {
+    for (const tablet of readTablets(master, name)) {
       const added = sstables.filter(({ info }) => mayOverlap(info, tablet));
       for (const { info, staged } of added) {
-        const path = sstablePath(table.name, tablet.log, info.file);
+        const path = sstablePath(name, tablet.log, info.file);
         const first = firstPaths.get(info.file);
         if (first) master.copy(first, path);
         else master.addFile(path, staged);
         firstPaths.set(info.file, first ?? path);
       }
-      writeTablet(master, table.name, {
+      for (const { file } of options.replace ? tablet.sstables : []) master.remove(sstablePath(name, tablet.log, file));
+      const newer = added.map(({ info }) => ({ ...info, run: runs.get(info)! })).reverse();
+      writeTablet(master, name, {
         ...tablet,
-        sstables: [...added.map(({ info }) => ({ ...info, run: runs.get(info)! })).reverse(), ...tablet.sstables],
-        lastTimestamp: Math.max(tablet.lastTimestamp, timestamp),
+        sstables: options.replace ? newer : [...newer, ...tablet.sstables],
+        lastTimestamp: Math.max(tablet.lastTimestamp, options.lastTimestamp ?? this.ticket.timestamp),
       });
     }
   }

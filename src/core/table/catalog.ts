@@ -5,16 +5,19 @@ import { type NamespaceReader, SYSTEM_ROOT, type Transaction } from '../dfs/api.
 import type { SSTableInfo } from '../lsm/storage.js';
 import type { Schema } from './schema.js';
 
-export interface TableRecord extends Schema {
+export interface TableSettings extends Schema {
+  tabletBytes: number;
+  memtableBytes: number;
+  blockBytes: number;
+  replication: number;
+}
+
+export interface TableRecord extends TableSettings {
   /** Tells a table from an earlier one of the same name. */
   id: string;
   revision: number;
   /** Families that were removed, and whose cells SSTables may still hold. */
   droppedFamilies: string[];
-  tabletBytes: number;
-  memtableBytes: number;
-  blockBytes: number;
-  replication: number;
 }
 
 export interface TabletRecord {

@@ -20,11 +20,9 @@ import { familyNamed, type Schema } from './schema.js';
 /** Checks a user's cells, and writes them straight into a batch. */
 export class CellEncoder {
   /** The family of the last cell, with a colon. */
-  private familyPrefix: string;
+  private familyPrefix = '';
 
-  constructor(private readonly schema: Schema) {
-    this.familyPrefix = `${schema.families[0]!.name}:`;
-  }
+  constructor(private readonly schema: Schema) {}
 
   /** `timestamp` is for the cells that have none of their own. */
   put(batch: WriteBatch, row: Key, cells: Cells, timestamp: number): void {
@@ -36,7 +34,7 @@ export class CellEncoder {
       return;
     }
     for (const column in cells) {
-      if (!column.startsWith(this.familyPrefix)) this.useFamily(splitColumn(column).family);
+      if (!this.familyPrefix || !column.startsWith(this.familyPrefix)) this.useFamily(splitColumn(column).family);
       this.add(batch, row, column, this.familyPrefix.length, timestamp, cells[column]!);
     }
   }

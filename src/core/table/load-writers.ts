@@ -1,72 +1,34 @@
 // A worker's side of a bulk load. Both writers take cells without waiting, and the caller awaits `drain()` whenever
 // `full` is set.
-import assert from 'node:assert';
-import { viewOf } from '../base/bytes.js';
-import type { FileWriter, WriterOptions } from '../dfs/api.js';
+import { createWriter } from '../dfs/file-writer.js';
+import { nodeDisk } from '../disk/node-disk.js';
+import { Block } from '../lsm/block.js';
 import { WriteBatch } from '../lsm/entry.js';
-import { copyWords } from '../lsm/keys.js';
+import { sortEntries } from '../lsm/sort-entries.js';
 import { SSTableWriter } from '../lsm/sstable-writer.js';
-import { LsmTree } from '../lsm/tree.js';
 import type { Bytes, Cells } from './api.js';
 import type { LoadedSSTable, LoadTicket } from './bulk-load.js';
 import { CellEncoder } from './cell-encoder.js';
-import {
-  checkRowSize,
-  checkSize,
-  encodeColumn,
-  MAX_QUALIFIER_BYTES,
-  MAX_VALUE_BYTES,
-  splitColumn,
-  TIMESTAMP_BYTES,
-  writeFieldBytes,
-  writeTimestamp,
-} from './cell-key.js';
 import { RowKey } from './row-key.js';
-import { familyNamed, type Schema } from './schema.js';
 import { StagedOutput, sstableOptions } from './sstable-files.js';
 
-/** Writes a file under the load's staging ticket. */
-type CreateWriter = (options: WriterOptions) => FileWriter;
-
-/** Checks a `family:qualifier` and encodes it. The byte order of the results is the order of cells in a row. */
-export function loadColumn(schema: Schema, column: Bytes): DataView {
-  const { family, qualifier } = splitColumn(column);
-  familyNamed(schema, family);
-  checkSize('qualifier', qualifier.length, MAX_QUALIFIER_BYTES);
-  return viewOf(encodeColumn(column));
-}
-
-/** Takes distinct cells in order: by the bytes of the row, then by those of `loadColumn`, then newest first. */
+/** Takes the entries of distinct cells, in order. */
 export class SortedCellWriter {
-  private readonly key = Buffer.alloc(0x10000);
-  private readonly keyView = viewOf(this.key);
-  private rowSize = 0;
   private open: { writer: SSTableWriter; output: StagedOutput } | undefined;
   private readonly written: LoadedSSTable[] = [];
 
   constructor(
     private readonly ticket: LoadTicket,
-    private readonly createWriter: CreateWriter,
+    private readonly onWarning: (message: string) => void,
   ) {}
 
   get full(): boolean {
     return this.open?.writer.full ?? false;
   }
 
-  /** Sets the row of the cells that follow. */
-  setRow(bytes: Uint8Array, start: number, end: number): void {
-    checkRowSize(end - start);
-    this.rowSize = writeFieldBytes(bytes, start, end, this.key, 0);
-  }
-
-  addCell(column: DataView, values: DataView, start: number, end: number, timestamp = this.ticket.timestamp): void {
-    const { keyView, rowSize } = this;
-    const size = column.byteLength;
-    checkSize('value', end - start, MAX_VALUE_BYTES);
-    copyWords(column, 0, keyView, rowSize, size);
-    writeTimestamp(keyView, rowSize + size, timestamp);
+  add(view: DataView, entry: number): void {
     this.open ??= this.begin();
-    this.open.writer.add(keyView, 0, rowSize + size + TIMESTAMP_BYTES, values, start, end - start);
+    this.open.writer.add(view, entry);
   }
 
   async drain(): Promise<void> {
@@ -75,7 +37,7 @@ export class SortedCellWriter {
     else await this.open!.writer.drain();
   }
 
-  /** Resolves once the SSTables are durable. */
+  /** Resolves once the SSTables so far are durable. A cell that is added after it begins another. */
   async finish(): Promise<LoadedSSTable[]> {
     if (this.open) this.written.push({ info: await this.open.writer.finish(), staged: this.open.output.staged! });
     this.open = undefined;
@@ -87,8 +49,10 @@ export class SortedCellWriter {
   }
 
   private begin(): { writer: SSTableWriter; output: StagedOutput } {
-    const output = new StagedOutput(this.createWriter, this.ticket.table);
-    return { output, writer: new SSTableWriter(output, sstableOptions(this.ticket.table)) };
+    const { ticket, onWarning } = this;
+    const create = (options: object) => createWriter(nodeDisk, ticket.staging, { ...options, onWarning });
+    const output = new StagedOutput(create, ticket.table);
+    return { output, writer: new SSTableWriter(output, sstableOptions(ticket.table)) };
   }
 }
 
@@ -97,13 +61,14 @@ export class UnsortedCellWriter {
   private readonly batch = new WriteBatch();
   private readonly row = new RowKey();
   private readonly encoder: CellEncoder;
-  private readonly written: LoadedSSTable[] = [];
+  private readonly sorted: SortedCellWriter;
 
   constructor(
     private readonly ticket: LoadTicket,
-    private readonly createWriter: CreateWriter,
+    onWarning: (message: string) => void,
   ) {
     this.encoder = new CellEncoder(ticket.table);
+    this.sorted = new SortedCellWriter(ticket, onWarning);
   }
 
   get full(): boolean {
@@ -115,18 +80,22 @@ export class UnsortedCellWriter {
   }
 
   async drain(): Promise<void> {
-    if (this.batch.size === 0) return;
-    const { table } = this.ticket;
-    const output = new StagedOutput(this.createWriter, table);
-    const tree = new LsmTree({ open: () => assert.fail('it lists no SSTable') }, [], sstableOptions(table));
-    tree.apply(this.batch.bytes());
-    const [info] = await tree.compact({ create: () => output });
-    this.written.push({ info: info!, staged: output.staged! });
-    this.batch.size = 0;
+    await this.finish();
   }
 
   async finish(): Promise<LoadedSSTable[]> {
-    await this.drain();
-    return this.written;
+    const { sorted } = this;
+    const { view, entries } = new Block(this.batch.bytes());
+    try {
+      for (const entry of sortEntries(view, entries)) {
+        sorted.add(view, entry);
+        if (sorted.full) await sorted.drain();
+      }
+      this.batch.size = 0;
+      return await sorted.finish();
+    } catch (error) {
+      sorted.abort();
+      throw error;
+    }
   }
 }

@@ -109,7 +109,7 @@ export class StoredRow implements Row {
     return value;
   }
 
-  private textAt(cell: number): string {
+  textAt(cell: number): string {
     const { bytes, view } = this.blockOf(cell);
     const entry = this.entryOf(cell);
     return bytes.toString(undefined, keyEndOf(view, entry), entryEndOf(view, entry));

@@ -38,6 +38,8 @@ export function loosens(before: Family, after: Family): boolean {
 export interface Schema {
   name: string;
   families: readonly Family[];
+  /** Set for a table that an import is about to create, with whatever families its cells name. */
+  isOpen?: boolean;
 }
 
 export function familyNamed(schema: Schema, name: string): Family {

@@ -1,11 +1,9 @@
 // A tablet's SSTables are files in the store. An open file stays readable after its name is gone, which is what lets
 // a scan outlive a compaction, a split or the table itself.
-import { SengiError } from '../base/errors.js';
-import { KIB } from '../base/units.js';
 import type { ContentReader, FileReader, FileWriter, StagedFile, WriterOptions } from '../dfs/api.js';
 import type { SSTableOptions } from '../lsm/sstable-writer.js';
 import type { SSTableInfo, SSTableInput, SSTableOutput } from '../lsm/storage.js';
-import type { TableRecord } from './catalog.js';
+import type { TableSettings } from './catalog.js';
 import { fieldEnd } from './cell-key.js';
 
 /** Keeps each file open for as long as any tree that lists it is in use. */
@@ -44,15 +42,8 @@ export class OpenFiles {
   }
 }
 
-/** The store has already chosen a replica whose own checksums pass, so there is no other copy to try. */
-export function inputOf(reader: ContentReader, table: string): SSTableInput {
-  return {
-    read(target, position, isIntact) {
-      reader.read(target, position);
-      if (!isIntact())
-        throw new SengiError('DATA_LOST', `an SSTable of table "${table}" was damaged as it was written`);
-    },
-  };
+export function inputOf(reader: ContentReader): SSTableInput {
+  return { read: (target, position, isIntact) => reader.readSelfChecked(target, position, isIntact) };
 }
 
 /** An SSTable on its way into the store. */
@@ -61,8 +52,8 @@ export class StagedOutput implements SSTableOutput {
   staged: StagedFile | undefined;
   private readonly writer: FileWriter;
 
-  constructor(createWriter: (options: WriterOptions) => FileWriter, { replication }: TableRecord) {
-    this.writer = createWriter({ replication, blockBytes: 4 * KIB }); // A look-up reads little more than its block.
+  constructor(createWriter: (options: WriterOptions) => FileWriter, { replication }: TableSettings) {
+    this.writer = createWriter({ replication });
   }
 
   async write(bytes: Uint8Array): Promise<void> {
@@ -80,6 +71,6 @@ export class StagedOutput implements SSTableOutput {
 }
 
 /** Bloom filters hold rows. */
-export function sstableOptions({ blockBytes }: TableRecord): SSTableOptions {
+export function sstableOptions({ blockBytes }: TableSettings): SSTableOptions {
   return { blockBytes, compress: true, filteredEnd: fieldEnd };
 }

@@ -1,73 +1,89 @@
-// A table as the input of a job. The coordinator takes a snapshot and cuts it into splits of plain data, from which
-// workers read without the master or the logs. So a task that runs again sees the same rows, whatever was written since.
-import { MIB } from '../base/units.js';
+// A table as the input of a job. The coordinator describes a snapshot of each tablet as plain data, from which workers
+// read without the master or the logs. So a task that runs again sees the same rows, whatever was written since.
+import { KIB, MIB } from '../base/units.js';
 import type { ContentReader, FileLayout } from '../dfs/api.js';
 import { BlockCache } from '../lsm/block-cache.js';
 import { ReadStats } from '../lsm/sstable.js';
 import type { SSTableInfo } from '../lsm/storage.js';
-import { type KeyRange, LsmTree } from '../lsm/tree.js';
+import { LsmTree } from '../lsm/tree.js';
 import type { ReadOptions } from './api.js';
-import { mayOverlap, type TableRecord } from './catalog.js';
+import type { TableRecord } from './catalog.js';
 import { CellFilter } from './cell-filter.js';
 import { cutRows, totalBytes } from './compaction.js';
 import { Scanner } from './scan.js';
 import { inputOf, sstableOptions } from './sstable-files.js';
 import type { TabletSet } from './tablet-set.js';
 
-export interface TableSplit {
+const MIN_SLICE_BYTES = 16 * KIB;
+const MAX_SLICES = 256;
+
+export interface TabletImage {
   table: TableRecord;
-  /** Of encoded rows, within one tablet. */
-  range: KeyRange;
+  /** Encoded rows at which slices of about equal size begin. The last slice ends at `end`. */
+  starts: Uint8Array[];
+  end: Uint8Array | undefined;
   sstables: { info: SSTableInfo; layout: FileLayout }[];
-  /** The memtable's entries in the range. */
   memtable: Uint8Array;
   /** The time at which the families' maximum ages are judged. */
   nowMs: number;
-  /** About how much is stored. */
+  /** About how much is stored, and never 0. */
   bytes: number;
 }
 
-/** The splits can be read until `release` is called. `splitBytesFor` is told the size of the whole table. */
-export function planTableSplits(
-  set: TabletSet,
-  splitBytesFor: (tableBytes: number) => number,
-): { splits: TableSplit[]; release(): void } {
+/** The images can be read until `close` is called. */
+export function takeImages(set: TabletSet): { images: TabletImage[]; close(): void } {
   const snapshots = set.snapshots({});
-  const { table } = set;
   const nowMs = set.host.clock();
-  const splitBytes = splitBytesFor(snapshots.reduce((sum, { tree, range }) => sum + totalBytes(tree, range), 0));
-  const splits = snapshots.flatMap(({ tree, range: whole, record, files }) => {
-    const starts = [record.start, ...cutRows(tree, whole, splitBytes)];
-    return starts.map((start, i) => {
-      const range = { start, end: starts[i + 1] ?? whole.end };
-      const sstables = record.sstables
-        .filter((info) => mayOverlap(info, { start, end: starts[i + 1] ?? record.end }))
-        .map((info) => ({ info, layout: files.reader(info.file).layout() }));
-      const memtable = tree.memtableBatch(range);
-      return { table, range, sstables, memtable, nowMs, bytes: totalBytes(tree, range) + memtable.length };
-    });
+  const images = snapshots.map(({ tree, range, record, files }): TabletImage => {
+    const stored = totalBytes(tree, range);
+    const starts = [record.start, ...cutRows(tree, range, Math.max(MIN_SLICE_BYTES, stored / MAX_SLICES))];
+    const sstables = record.sstables.map((info) => ({ info, layout: files.reader(info.file).layout() }));
+    const memtable = tree.memtableBatch(range);
+    return {
+      table: set.table,
+      starts,
+      end: range.end,
+      sstables,
+      memtable,
+      nowMs,
+      bytes: stored + memtable.length || 1,
+    };
   });
-  const release = (): void => {
+  const close = (): void => {
     for (const snapshot of snapshots) snapshot.release();
   };
-  return { splits, release };
+  return { images, close };
 }
 
-export function scanSplit(
-  { table, range, sstables, memtable, nowMs }: TableSplit,
+export interface ImageAccess {
+  open(layout: FileLayout): ContentReader;
+  /** Told of stored bytes as they are read. */
+  progress(bytes: number): void;
+}
+
+/** Any ranges that cover an image's `bytes` hold each of its rows once: a range owns the slices that begin in it. */
+export function scanImage(
+  { table, starts, end, sstables, memtable, nowMs, bytes }: TabletImage,
+  range: { start: number; end: number },
   options: ReadOptions,
-  openLayout: (layout: FileLayout) => ContentReader,
+  access: ImageAccess,
 ): Scanner {
   const filter = new CellFilter(table, options, () => nowMs);
-  const readers = new Map(sstables.map(({ info, layout }) => [info.file, openLayout(layout)]));
+  const readers = new Map(sstables.map(({ info, layout }) => [info.file, access.open(layout)]));
   const tree = new LsmTree(
-    { open: (file) => inputOf(readers.get(file)!, table.name) },
+    { open: (file) => inputOf(readers.get(file)!) },
     sstables.map(({ info }) => info),
     { ...sstableOptions(table), cache: new BlockCache(4 * MIB) },
   );
   tree.apply(memtable);
-  const release = (): void => {
-    for (const reader of readers.values()) reader.close();
-  };
-  return new Scanner([{ tree, range, release }], {}, filter, {}, new ReadStats());
+  const [from, to] = [range.start, range.end].map((position) => Math.ceil((position * starts.length) / bytes));
+  const slices = starts.slice(from, to).map((start, i, own) => ({
+    tree,
+    range: { start, end: starts[from! + i + 1] ?? end },
+    release(): void {
+      access.progress((range.end - range.start) / own.length);
+      if (i === own.length - 1) for (const reader of readers.values()) reader.close();
+    },
+  }));
+  return new Scanner(slices, {}, filter, {}, new ReadStats());
 }

@@ -1,6 +1,6 @@
 import { SengiError } from '../base/errors.js';
 import { formatCount, KIB, MIB } from '../base/units.js';
-import type { NamespaceReader } from '../dfs/api.js';
+import type { NamespaceReader, Transaction } from '../dfs/api.js';
 import type { Store } from '../dfs/store.js';
 import { BlockCache } from '../lsm/block-cache.js';
 import type { Bytes, TableOptions, Tables, TablesOptions } from './api.js';
@@ -13,24 +13,27 @@ import { outlastLeases, TabletSet } from './tablet-set.js';
 
 const MAX_SPLITS = 500;
 
+export const defaultSettings = { tabletBytes: 512 * MIB, memtableBytes: 32 * MIB, blockBytes: 8 * KIB };
+
 /** The tables of one store. A process has one handle on each, so that its own writes share syncs. */
 export class StoreTables implements Tables {
   private readonly opened = new Map<string, OpenTable>();
-  private readonly host: TableHost;
+  readonly host: TableHost;
 
   /** `clock` gives milliseconds since 1970. */
   constructor(store: Store, { tableCacheBytes }: TablesOptions = {}, clock = Date.now) {
     this.host = { store, cache: new BlockCache(tableCacheBytes), clock };
   }
 
-  async create(name: string, options: TableOptions): Promise<OpenTable> {
+  /** `fill` runs in the transaction that creates the table. */
+  async create(name: string, options: TableOptions, fill?: (master: Transaction) => void): Promise<OpenTable> {
     const { store } = this.host;
     checkName('table', name);
     const settings = {
       families: toFamilies(options.families ?? []),
-      tabletBytes: checkBytes('tablet', options.tabletBytes ?? 512 * MIB),
-      memtableBytes: checkBytes('memtable', options.memtableBytes ?? 32 * MIB, 256 * MIB),
-      blockBytes: checkBytes('block', options.blockBytes ?? 8 * KIB, 16 * MIB),
+      tabletBytes: checkBytes('tablet', options.tabletBytes ?? defaultSettings.tabletBytes),
+      memtableBytes: checkBytes('memtable', options.memtableBytes ?? defaultSettings.memtableBytes, 256 * MIB),
+      blockBytes: checkBytes('block', options.blockBytes ?? defaultSettings.blockBytes, 16 * MIB),
     };
     const starts = [Buffer.alloc(0), ...splitRows(options.splits ?? [])];
     refuseTaken(store, name);
@@ -46,6 +49,7 @@ export class StoreTables implements Tables {
           const end = starts[i + 1] ?? Buffer.alloc(0);
           addTablet(master, name, { log: logs[i]!, start, end, sstables: [], flushedSequence: 0, lastTimestamp: 0 });
         }
+        fill?.(master);
       });
     } finally {
       staging.release();

@@ -57,7 +57,7 @@ export class Tablet implements LogFollower {
   ) {
     this.start = keyOf(record.start);
     this.files = new OpenFiles((file) => host.store.openReader(sstablePath(table.name, record.log, file)));
-    const storage = { open: (file: string) => inputOf(this.files.reader(file), table.name) };
+    const storage = { open: (file: string) => inputOf(this.files.reader(file)) };
     this.builtTree = new LsmTree(storage, [], { ...sstableOptions(table), cache: host.cache });
   }
 

@@ -1,4 +1,3 @@
-import { SengiError } from '../../base/errors.js';
 import type { Storage } from '../storage.js';
 import { LocalSink } from './local-sink.js';
 import type { Sink, SinkContext, SinkSpec } from './sink.js';
@@ -9,7 +8,8 @@ import { StoreSink } from './store-sink.js';
 export async function openSink(spec: SinkSpec, storage: Storage, context: SinkContext): Promise<Sink> {
   const { location, overwrite = false } = spec;
   if (location.kind === 'stdio') return new StdoutSink(storage, context);
-  if (location.kind === 'table') throw new SengiError('USAGE', `table:${location.name} cannot be written as files`);
+  if (location.kind === 'table')
+    return (await import('./table-sink.js')).openTableSink(location.name, overwrite, storage);
   const place = await storage.fileSystems.place(location);
   return (location.kind === 'local' ? LocalSink : StoreSink).open(place, overwrite, storage, context);
 }

@@ -23,6 +23,7 @@ export async function createPart(
   onWarning: (message: string) => void,
 ): Promise<PartWriter> {
   if (target.kind === 'local') return createLocalPart(join(target.directory, `part-${id}`), name, target.durable);
+  if (target.kind === 'table') return (await import('./table-part.js')).createTablePart(target, name, onWarning);
   const writer = (await import('../../dfs/file-writer.js')).createWriter(disk, target.ticket, { onWarning });
   return {
     write: async (bytes) => writer.write(bytes),

@@ -1,6 +1,7 @@
 // Where a stage's output goes. An attempt writes its parts privately; the coordinator accepts one attempt of each task,
 // and makes all the parts visible at once.
 import type { StagedFile, StagingTicket } from '../../dfs/api.js';
+import type { LoadedSSTable, LoadTicket } from '../../table/bulk-load.js';
 import type { Location } from '../location.js';
 
 /** Marks a directory as the whole output of a job. */
@@ -36,14 +37,16 @@ export interface SinkContext {
 
 /** What a worker needs in order to write parts. */
 export type PartTarget =
-  { kind: 'local'; directory: string; durable: boolean } | { kind: 'store'; ticket: StagingTicket };
+  | { kind: 'local'; directory: string; durable: boolean }
+  | { kind: 'store'; ticket: StagingTicket }
+  | { kind: 'table'; ticket: LoadTicket; column: string | undefined };
 
 export interface StagedPart {
   /** Within the output directory. It may hold slashes. */
   name: string;
   size: number;
-  /** The path of a local file, or a file of the store. */
-  staged: string | StagedFile;
+  /** The path of a local file, a file of the store, or a table's SSTables. */
+  staged: string | StagedFile | LoadedSSTable[];
 }
 
 export function partName(task: number, extension = ''): string {

@@ -76,7 +76,11 @@ export async function planStreaming(job: Job, spec: StreamingJob): Promise<Plan>
 
 /** Whether the keys can be seen by glancing at the input here and there. */
 function canSample({ mapper, combiner }: StreamingJob, splits: readonly Split[]): boolean {
-  return !mapper && !combiner && splits.every((split) => split.every((piece) => !piece.file.codec));
+  return (
+    !mapper &&
+    !combiner &&
+    splits.every((split) => split.every(({ file }) => !file.codec && file.source.kind !== 'table'))
+  );
 }
 
 function checkReducers({ reducers = 1, reducer, combiner, totalOrder }: StreamingJob): void {

@@ -2,15 +2,18 @@
 //
 //   ROW <tab> FAMILY:QUALIFIER <tab> VALUE [<tab> TIMESTAMP]     as a scan writes it
 //   ROW <tab> FAMILY:QUALIFIER=VALUE <tab> …                     or with spaces, if the line has no tab
-//   {"row": …}                                                   as a scan writes JSON Lines
+//   {"row": …}                                                   a record, in any shape that records.ts lists
 import { isUtf8 } from 'node:buffer';
-import { SengiError } from '../../base/errors.js';
+import { errorMessage, SengiError } from '../../base/errors.js';
 import { formatCount } from '../../base/units.js';
+import { parseJson } from '../../formats/json.js';
 import type { Lines } from '../../formats/lines.js';
+import type { Row as DataRow } from '../../formats/values.js';
 import type { Bytes, CellInput, Mutation } from '../api.js';
-import { splitColumn } from '../cell-key.js';
+import { splitColumn, toBuffer } from '../cell-key.js';
+import { columnOfField, parseRecord } from '../records.js';
+import type { Schema } from '../schema.js';
 import { unescaped } from './escapes.js';
-import { parseJsonMutation } from './row-json.js';
 
 const BYTE_ORDER_MARK = Buffer.of(0xef, 0xbb, 0xbf);
 
@@ -18,12 +21,21 @@ export class MutationLines {
   /** How many lines have been read. */
   count = 0;
   private encoding: 'utf8' | 'latin1' = 'utf8';
+  readonly family: string | undefined;
+  private readonly column: string | undefined;
 
-  /** `name` is for messages. With a `column`, every line is ROW <tab> VALUE. */
+  /**
+   * `name` is for messages. `target` is a family for columns that name none, or a `family:qualifier` if every line
+   * that is not a record is ROW <tab> VALUE.
+   */
   constructor(
     private readonly name: string,
-    private readonly column?: Bytes,
-  ) {}
+    private readonly schema: () => Schema,
+    target?: string,
+  ) {
+    this.family = target?.split(':')[0];
+    this.column = target?.includes(':') ? target : undefined;
+  }
 
   /** Blank lines are passed over. A refusal, by the parser or by `take`, names the line. */
   read({ bytes, end }: Lines, take: (mutation: Mutation) => void): void {
@@ -44,15 +56,15 @@ export class MutationLines {
 
   private parse(line: string): Mutation {
     const tab = line.indexOf('\t');
+    if (tab < 0 && /^\s*\{\s*"/.test(line)) return this.parseRecord(this.asUtf8(line));
     if (this.column !== undefined) {
       const [row, value] = tab < 0 ? [line, ''] : [line.slice(0, tab), line.slice(tab + 1)];
-      return { row: this.field(row), put: [cellOf(this.column, this.field(value))] };
+      return { row: this.field(row), put: [this.cellOf(this.column, this.field(value))] };
     }
-    if (tab < 0 && /^\s*\{\s*"/.test(line)) return parseJsonMutation(this.asUtf8(line));
     const fields = tab < 0 ? line.trim().split(/ +/) : line.split('\t');
     const [row, column = '', value, timestamp] = fields;
     if (tab >= 0 && !column.includes('=') && (fields.length === 3 || fields.length === 4)) {
-      const cell = cellOf(this.field(column), this.field(value!));
+      const cell = this.cellOf(this.field(column), this.field(value!));
       if (timestamp !== undefined) cell.timestamp = parseMicroseconds(timestamp);
       return { row: this.field(row!), put: [cell] };
     }
@@ -64,9 +76,31 @@ export class MutationLines {
     }
     const put = assignments.map((field) => {
       const equals = field.indexOf('=');
-      return cellOf(this.field(field.slice(0, equals)), this.field(field.slice(equals + 1)));
+      return this.cellOf(this.field(field.slice(0, equals)), this.field(field.slice(equals + 1)));
     });
     return { row: this.field(row!), put };
+  }
+
+  /** `"delete":true` first empties the row. */
+  private parseRecord(line: string): Mutation {
+    let record: DataRow;
+    try {
+      record = parseJson(line) as DataRow;
+    } catch (error) {
+      throw new SengiError('BAD_MUTATION', `it is not JSON: ${errorMessage(error)}`);
+    }
+    const deletes = record.delete === true;
+    if (deletes) delete record.delete;
+    const { row, put } = parseRecord(record, this.schema(), this);
+    return deletes ? { row, delete: true, put: Object.keys(record).length > 1 ? put : [] } : { row, put };
+  }
+
+  private cellOf(column: Bytes, value: Bytes): CellInput {
+    // Latin-1 keeps every byte of the qualifier, and families are ASCII.
+    const text = typeof column === 'string' ? column : toBuffer(column).toString('latin1');
+    if (this.family === undefined && !text.includes(':')) splitColumn(column);
+    const { family, qualifier } = columnOfField(text, this.schema(), this);
+    return { family, qualifier: text === column ? qualifier : Buffer.from(qualifier, 'latin1'), value };
   }
 
   private field(text: string): Bytes {
@@ -78,12 +112,6 @@ export class MutationLines {
     if (isUtf8(bytes)) return bytes.toString();
     throw new SengiError('BAD_MUTATION', 'it is JSON, but not in UTF-8');
   }
-}
-
-function cellOf(column: Bytes, value: Bytes): CellInput {
-  const colon = typeof column === 'string' ? column.indexOf(':') : -1;
-  if (colon < 0) return { ...splitColumn(column), value };
-  return { family: column.slice(0, colon) as string, qualifier: column.slice(colon + 1), value };
 }
 
 function parseMicroseconds(text: string): number {

@@ -23,7 +23,7 @@ export async function putLines(
   options: { timestamp?: number; onWritten?: (mutations: number) => void },
 ): Promise<void> {
   const buffer = new LineBuffer(name);
-  const parser = new MutationLines(name);
+  const parser = new MutationLines(name, () => table.set.table);
   const check = checker(table);
   let unsyncedBytes = 0;
   let syncing: Promise<unknown> = Promise.resolve();
