@@ -1,6 +1,7 @@
 import { Flags } from '@oclif/core';
-import { describeStatus, jsonFlag, rackFlag, withRacks } from '../../cli/cluster/chunkservers.js';
-import { printJson, printLines } from '../../cli/output.js';
+import { jsonFlag, rackFlag, withRacks } from '../../cli/cluster/flags.js';
+import { printResult } from '../../cli/cluster/run.js';
+import { describeStatus } from '../../cli/cluster/status.js';
 import { SengiCommand } from '../../cli/sengi-command.js';
 import { withStore } from '../../cli/store.js';
 import { parseSize } from '../../core/base/units.js';
@@ -35,6 +36,6 @@ export default class Init extends SengiCommand {
       });
       return clusterStatus(store.client!);
     });
-    await (flags.json ? printJson(status) : printLines(describeStatus(status)));
+    await printResult(flags.json, status, describeStatus(status));
   }
 }

@@ -1,8 +1,7 @@
-import { describeStatus, jsonFlag } from '../../cli/cluster/chunkservers.js';
-import { printJson, printLines } from '../../cli/output.js';
+import { jsonFlag } from '../../cli/cluster/flags.js';
+import { printResult, withClient } from '../../cli/cluster/run.js';
+import { describeStatus } from '../../cli/cluster/status.js';
 import { SengiCommand } from '../../cli/sengi-command.js';
-import { withStore } from '../../cli/store.js';
-import { existingClient } from '../../core/dfs/admin/health.js';
 import { clusterStatus } from '../../core/dfs/admin/status.js';
 
 export default class Status extends SengiCommand {
@@ -13,7 +12,7 @@ export default class Status extends SengiCommand {
 
   async run(): Promise<void> {
     const { flags } = await this.parse(Status);
-    const status = await withStore(flags.home, (store) => clusterStatus(existingClient(store)));
-    await (flags.json ? printJson(status) : printLines(describeStatus(status)));
+    const status = await withClient(flags.home, clusterStatus);
+    await printResult(flags.json, status, describeStatus(status));
   }
 }

@@ -27,6 +27,7 @@ export interface NewChunkserver {
 /** Makes the directory if need be, and checks that it can become a chunkserver beside `others`. */
 export function claimDirectory(
   disk: Disk,
+  home: string,
   id: string,
   wanted: NewChunkserver,
   others: readonly Chunkserver[],
@@ -41,6 +42,11 @@ export function claimDirectory(
   const path = disk.realPath(given);
   const { kind, device } = disk.stat(path)!;
   if (kind !== 'directory') throw new SengiError('NOT_A_DIRECTORY', `${given} is not a directory`);
+  if (`${home}/`.startsWith(`${path}/`)) {
+    throw new SengiError('USAGE', `the chunkserver ${path} would hold the store's home`, {
+      remedy: 'Give it a directory of its own.',
+    });
+  }
   const clash = others.find((other) => `${path}/`.startsWith(`${other.path}/`) || other.path.startsWith(`${path}/`));
   if (clash) {
     throw new SengiError(

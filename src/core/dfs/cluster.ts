@@ -108,8 +108,9 @@ export class Cluster {
     const generation = this.config.generation + 1;
     const config = { ...this.config, generation, home: this.home, servers: this.entries(), ...changes };
     const listed = this.liveServers.filter(({ id }) => config.servers.some((server) => server.id === id));
-    await this.writeIdentities(listed, config);
+    // The home comes first: the next writer is sure to see that copy, so no two generations share a number.
     await writeClusterFile(this.disk, join(this.home, HOME_FILE), config);
+    await this.writeIdentities(listed, config);
     this.locate();
   }
 

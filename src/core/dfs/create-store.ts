@@ -113,12 +113,7 @@ function checkVacant(disk: Disk, home: string, chunkservers: readonly string[], 
 function claimAll(disk: Disk, home: string, wanted: readonly NewChunkserver[]): Chunkserver[] {
   const servers: Chunkserver[] = [];
   for (const [i, each] of wanted.entries()) {
-    const server = claimDirectory(disk, `cs${i + 1}`, each, servers);
-    if (`${home}/`.startsWith(`${server.path}/`)) {
-      throw new SengiError('USAGE', `the chunkserver ${server.path} would hold the store's home`, {
-        remedy: 'Give it a directory of its own.',
-      });
-    }
+    const server = claimDirectory(disk, home, `cs${i + 1}`, each, servers);
     checkEmpty(disk, server);
     servers.push(server);
   }

@@ -87,13 +87,20 @@ export class MirroredLog extends LogReader {
   }
 
   /** Goes on from whatever can be read, majority or not. The mirrors that are out of reach must never come back. */
-  async recover(mirrors: readonly string[]): Promise<void> {
-    this.salvages = true;
+  async recover(choose: (present: readonly string[]) => string[]): Promise<void> {
+    this.checkSalvageable();
+    const mirrors = choose(this.mirrors);
     await this.withLocks(mirrors, () =>
-      this.beginEpoch({ ...this.opening!, mirrors: [...mirrors] }, this.readAll(false).records, mirrors),
+      this.beginEpoch({ ...this.opening!, mirrors }, this.readAll(false).records, mirrors),
     ).finally(() => {
       this.salvages = false;
     });
+  }
+
+  /** Refuses if not even `recover` could do anything. Until that has run, a damaged record reads as the log's end. */
+  checkSalvageable(): void {
+    this.salvages = true;
+    this.refresh();
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {

@@ -35,12 +35,14 @@ export interface ServerStatus extends StoreSpace {
 
 export async function clusterStatus(client: Client): Promise<ClusterStatus> {
   const { cluster, disk } = client;
+  const { format, replication, chunkBytes } = cluster.config;
   const logs = await examineLogs(client, false);
   const counts = logs[0]!.state === 'unreadable' ? { files: 0, chunks: 0, missing: 0, weak: 0 } : await count(client);
   const chunkservers = cluster.servers.map((server) => serverStatus(client, server, logs[0]!.mirrors));
   const dead = chunkservers.filter(({ state }) => state === 'dead');
   const problems = [
     ...dead.map(({ id, path }) => `${id} is dead: ${path} is missing, unmounted or has lost its identity`),
+    ...(cluster.size < replication ? [`only ${plural(cluster.size, 'chunkserver')} for ${replication} replicas`] : []),
     ...logs.flatMap(({ problem }) => problem ?? []),
     ...(counts.missing > 0 ? [`${plural(counts.missing, 'chunk')} without a replica in reach`] : []),
     ...(counts.weak > 0 ? [`${plural(counts.weak, 'chunk')} with too few replicas, or in too few racks`] : []),
@@ -49,7 +51,6 @@ export async function clusterStatus(client: Client): Promise<ClusterStatus> {
   let health: ClusterStatus['health'] = problems.length > 0 ? 'degraded' : 'healthy';
   if (logs.some(({ state }) => state === 'read-only')) health = 'read-only';
   if (counts.missing > 0 || logs.some(({ state }) => state === 'unreadable')) health = 'damaged';
-  const { format, replication, chunkBytes } = cluster.config;
   return {
     ...{ home: cluster.home, format, replication, chunkBytes, health, problems },
     ...{ files: counts.files, chunks: counts.chunks, ...spaceOf(disk, cluster.home, client), chunkservers },

@@ -1,30 +1,9 @@
-import { Flags } from '@oclif/core';
-import { SengiError } from '../../core/base/errors.js';
 import { formatCount, formatSize, plural } from '../../core/base/units.js';
 import type { ClusterStatus } from '../../core/dfs/admin/status.js';
-import type { NewChunkserver } from '../../core/dfs/chunkserver.js';
-import { alignColumns, printable } from '../output.js';
-
-export const jsonFlag = Flags.boolean({ summary: 'Print the result as JSON' });
-
-export const rackFlag = Flags.string({
-  summary: "A chunkserver's failure domain: give one for each, in order, or one for all (default: its disk)",
-  helpValue: 'NAME',
-  multiple: true,
-  multipleNonGreedy: true,
-});
-
-export function withRacks(paths: readonly string[], racks: readonly string[] = []): NewChunkserver[] {
-  if (racks.length > paths.length || (racks.length > 1 && racks.length < paths.length)) {
-    throw new SengiError('USAGE', `${plural(racks.length, 'rack')} given for ${plural(paths.length, 'chunkserver')}`, {
-      remedy: 'Give one --rack for each chunkserver, in the same order, or one for all.',
-    });
-  }
-  return paths.map((path, i) => ({ path, rack: racks[i] ?? racks[0] }));
-}
+import { alignColumns } from '../output.js';
 
 const REMEDIES = {
-  degraded: 'Mount any disk that is missing, or `sengi cluster remove` it. Then run `sengi cluster fsck --repair`.',
+  degraded: 'Mount or replace missing disks (`sengi cluster remove`, `add`), and run `sengi cluster fsck --repair`.',
   'read-only': 'Mount the dead chunkservers. If they are gone for good, see `sengi cluster recover --help`.',
   damaged: 'Mount any disk that is missing. `sengi cluster fsck` names what is damaged.',
 };
@@ -46,7 +25,7 @@ export function describeStatus(status: ClusterStatus): string[] {
     '',
     ...alignColumns([['ID', 'STATE', 'RACK', 'MASTER', 'REPLICAS', 'USED', 'FREE', 'PATH'], ...rows], [4, 5, 6]),
     ...describeSharing(status),
-  ].map(printable);
+  ];
 }
 
 function describeSharing({ sharedDisks, chunkservers }: ClusterStatus): string[] {
