@@ -17,7 +17,7 @@ export class Bench {
     mkdirSync(join(this.dir, 'bin'));
     symlinkSync(join(PROJECT, 'bin/sengi.cjs'), join(this.dir, 'bin/sengi'));
     const PATH = join(this.dir, 'bin') + delimiter + process.env.PATH;
-    this.env = { ...process.env, PATH, LC_ALL: 'C', SENGI_HOME: join(this.dir, 'home') };
+    this.env = { ...process.env, PATH, LC_ALL: 'C', SENGI_HOME: join(this.dir, 'home'), TMPDIR: this.dir };
     delete this.env.NODE_EXTRA_CA_CERTS;
   }
 

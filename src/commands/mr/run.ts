@@ -1,6 +1,6 @@
 import { Args, Flags } from '@oclif/core';
-import { jobFlags, runJobCommand } from '../../cli/job.js';
-import { SengiCommand } from '../../cli/sengi-command.js';
+import { jobFlags } from '../../cli/job.js';
+import { JobCommand } from '../../cli/mr/job-command.js';
 import { SengiError } from '../../core/base/errors.js';
 import { parseSize } from '../../core/base/units.js';
 import { parseLocation } from '../../core/io/location.js';
@@ -8,7 +8,7 @@ import type { Script } from '../../core/jobs/scripts/run-script.js';
 import { shellScript } from '../../core/jobs/scripts/shell-script.js';
 import { planStreaming } from '../../core/jobs/streaming/plan.js';
 
-export default class MrRun extends SengiCommand {
+export default class MrRun extends JobCommand {
   static override summary = 'Run a MapReduce job';
   static override description =
     'The mapper reads lines of the input and prints lines whose key is the text before the first tab. The reducer reads those, sorted by key. Commands go through bash in the current directory. A bare path is in the store; write ./path for a local one.';
@@ -63,6 +63,6 @@ export default class MrRun extends SengiCommand {
       totalOrder: args.job === 'sort',
       splitBytes: flags['split-size'] === undefined ? undefined : parseSize(flags['split-size']),
     };
-    await runJobCommand(flags, async (job) => job.run(await planStreaming(job, spec)));
+    await this.runJob(flags, async (job) => job.run(await planStreaming(job, spec)));
   }
 }

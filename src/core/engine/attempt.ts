@@ -1,6 +1,8 @@
 // One attempt as the coordinator sees it, and the judgement of when it has taken too long.
 import { SengiError } from '../base/errors.js';
 import { formatDuration } from '../base/units.js';
+import type { AttemptProgress } from './events.js';
+import { taskName } from './job-report.js';
 import { taskSpec } from './plan.js';
 import { LOG_CHARS, type TaskFailure, type TaskProgress } from './protocol.js';
 import type { StageState, TaskState } from './stage-state.js';
@@ -16,8 +18,19 @@ const STRAGGLER_GRACE_MS = 1000;
 
 const SHOWN_LOG_LINES = 12;
 
+/** The failure of a task that ended its job. */
+export class TaskError extends SengiError {
+  constructor(
+    readonly task: string,
+    { code, message, remedy }: TaskFailure,
+  ) {
+    super(code, message, { remedy });
+  }
+}
+
 export class Attempt {
   log = '';
+  progress: AttemptProgress = { readBytes: 0, writtenBytes: 0, status: undefined };
   /** Whether it occupies its worker. */
   isBusy = true;
   private heardAt: number;
@@ -34,15 +47,10 @@ export class Attempt {
     this.heardAt = this.activeAt = startedAt;
   }
 
-  /** As users name a task: `map-3`. */
-  get taskName(): string {
-    return `${this.state.stage.id}-${this.task.index}`;
-  }
-
-  hear(progress: TaskProgress, now: number): void {
+  hear({ active, readBytes, writtenBytes, status }: TaskProgress, now: number): void {
     this.heardAt = now;
-    if (progress.active) this.activeAt = now;
-    this.addToLog(progress.log);
+    if (active) this.activeAt = now;
+    this.progress = { readBytes, writtenBytes, status };
   }
 
   addToLog(text: string): void {
@@ -74,13 +82,14 @@ export class Attempt {
   }
 
   /** The error of a job that this attempt ends. */
-  errorFor({ code, message, remedy }: TaskFailure): SengiError {
+  errorFor({ code, message, remedy }: TaskFailure): TaskError {
+    const name = taskName({ stageId: this.state.stage.id, task: this.task.index });
     const tries = this.task.attempts > 1 ? ` after ${this.task.attempts} attempts` : '';
-    const lines = [`task ${this.taskName} failed${tries}: ${message}`];
+    const lines = [`task ${name} failed${tries}: ${message}`];
     const input = taskSpec(this.state.stage, this.task.index)?.shown;
     if (input) lines.push(`  input: ${input}`);
     const logged = this.log.trimEnd().split('\n').slice(-SHOWN_LOG_LINES);
     if (this.log.trim()) lines.push('  last lines of stderr:', ...logged.map((line) => `    ${line.slice(0, 500)}`));
-    return new SengiError(code, lines.join('\n'), { remedy });
+    return new TaskError(name, { code, message: lines.join('\n'), remedy });
   }
 }

@@ -4,16 +4,30 @@ import type { TaskFailure } from './protocol.js';
 import type { HeavyKey } from './task.js';
 
 export type JobEvent =
-  | { type: 'stage-added'; stageId: string; tasks: number; reads: string[] }
-  /** Its inputs are complete. `bytes` is what its tasks will read in all. */
-  | { type: 'stage-ready'; stageId: string; bytes: number }
+  | { type: 'stage-added'; stageId: string; tasks: number; reads: string[]; isReduce: boolean }
+  /** Its inputs are complete. `taskBytes` is what each of its tasks will read. */
+  | { type: 'stage-ready'; stageId: string; taskBytes: number[] }
   | AttemptStarted
-  | { type: 'attempt-progress'; attemptId: number; readBytes: number; status: string | undefined }
+  | ({ type: 'attempt-progress'; attemptId: number } & AttemptProgress)
+  | { type: 'attempt-log'; attemptId: number; text: string }
   | AttemptEnded
+  /** An earlier run of the job finished it. */
+  | { type: 'task-reused'; stageId: string; task: number; counters: Counter[]; heavyKeys: HeavyKey[] }
   /** A finished task's records are gone, and it will run again. */
   | { type: 'task-lost'; stageId: string; task: number }
   | { type: 'output-committed'; shown: string; files: number; bytes: number }
   | { type: 'warning'; message: string };
+
+/** `at` is in milliseconds since the job started. */
+export type TimedEvent = JobEvent & { at: number };
+
+/** Totals so far. */
+export interface AttemptProgress {
+  readBytes: number;
+  /** To parts. */
+  writtenBytes: number;
+  status: string | undefined;
+}
 
 export interface AttemptStarted {
   type: 'attempt-started';
@@ -27,7 +41,7 @@ export interface AttemptStarted {
   input: string | undefined;
 }
 
-export interface AttemptEnded {
+export interface AttemptEnded extends AttemptProgress {
   type: 'attempt-ended';
   attemptId: number;
   /** `lost`: its worker or its input was. `cancelled`: another attempt won, or the job ended. */
@@ -35,5 +49,6 @@ export interface AttemptEnded {
   counters: Counter[];
   heavyKeys: HeavyKey[];
   failure: TaskFailure | undefined;
+  /** Its end. Empty in the history, which keeps logs apart. */
   log: string;
 }

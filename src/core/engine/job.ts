@@ -1,64 +1,57 @@
 // A job is one set of workers and one scratch directory, on which any number of plans run in turn.
 import assert from 'node:assert';
-import { availableParallelism, tmpdir, totalmem } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { errorCode, errorMessage, SengiError } from '../base/errors.js';
-import { formatSize, GIB, KIB } from '../base/units.js';
-import type { FileStore } from '../dfs/api.js';
+import { errorMessage, SengiError } from '../base/errors.js';
+import { formatSize } from '../base/units.js';
 import { nodeDisk as disk } from '../disk/node-disk.js';
 import { removeInBackground } from '../disk/streams.js';
 import { openSink } from '../io/sinks/open-sink.js';
+import { StdoutSink } from '../io/sinks/stdout-sink.js';
 import { Storage } from '../io/storage.js';
 import type { JobEvent } from './events.js';
+import { newJobId } from './history/files.js';
+import { isDiskFull, JobJournal } from './job-journal.js';
+import { type JobOptions, limitsOf, type Rerun } from './job-options.js';
 import { JobReport } from './job-report.js';
 import { type Plan, type Stage, stagesRead, taskCount } from './plan.js';
 import { Scheduler } from './scheduler.js';
+import { SlotShare } from './slots.js';
 import { StageState, type TaskState } from './stage-state.js';
 import { Watchdog } from './watchdog.js';
 import { WorkerPool } from './worker-pool.js';
 import { WorkerProcess } from './worker-process.js';
 
-const MIN_MEMORY_BYTES = 256 * KIB;
-const MAX_WORKERS = 1024;
+export type { JobOptions };
 
-export interface JobOptions {
-  /** Called if the job needs the store. The caller closes that, after the job. */
-  openStore: () => Promise<FileStore>;
-  /** Takes standard output, and resolves when the bytes may be reused. */
-  writeOutput: (bytes: Uint8Array) => Promise<void>;
-  /** Default: one for each core. */
-  workers?: number | undefined;
-  /** For the buffers of all workers together. Default: 512 MiB a worker, within a quarter of the machine's. */
-  memoryBytes?: number | undefined;
-  /** Where intermediate data goes. Default: the system's temporary directory. */
-  scratch?: string | undefined;
-  /** Ends the job, which then fails with the signal's reason. */
-  signal?: AbortSignal | undefined;
-  onEvent?: ((event: JobEvent) => void) | undefined;
-}
-
-/** Runs `work` on a new job, and leaves no process and no scratch file behind. */
+/** Runs `work` on a new job, and leaves no process behind, nor any file that `mr resume` has no use for. */
 export async function withJob<T>(options: JobOptions, work: (job: Job) => Promise<T>): Promise<T> {
   const job = new Job(options);
+  let failure: unknown;
   try {
+    job.openHistory();
     return await Promise.race([work(job), job.aborted]);
   } catch (error) {
-    throw job.explain(error);
+    failure = job.explain(error);
+    throw failure;
   } finally {
-    await job.close();
+    await job.close(failure);
   }
 }
 
 export class Job {
-  readonly id = newJobId();
+  readonly id: string;
   readonly storage: Storage;
   readonly report = new JobReport();
-  /** Rejects when the job's signal does. */
+  /** Rejects when the job's signal does, or `mr kill` asks. */
   readonly aborted: Promise<never>;
-  private readonly pipeDirectory: string;
+  private abort!: (reason: unknown) => void;
+  private readonly startedAt = performance.now();
+  private readonly replay: Rerun['replay'];
   private readonly watchdog: Watchdog;
   private readonly pool: WorkerPool;
   private readonly scheduler: Scheduler;
+  private journal: JobJournal | undefined;
   private readonly states = new Map<string, StageState>();
   /** Sinks take parts, and dropped files are removed, while tasks run. */
   private readonly accepting: Promise<void>[] = [];
@@ -67,27 +60,53 @@ export class Job {
   private isClosed = false;
 
   constructor(private readonly options: JobOptions) {
-    const { workers = availableParallelism(), scratch = tmpdir(), signal } = options;
-    const memoryBytes = options.memoryBytes ?? defaultMemoryBytes(workers);
-    checkLimits(workers, memoryBytes);
+    const { scratch = tmpdir(), signal, history } = options;
+    const { workers, memoryBytes } = limitsOf(options);
     signal?.throwIfAborted();
+    this.id = history?.rerun?.record.id ?? newJobId();
+    this.replay = history?.rerun?.replay;
     this.storage = new Storage(makeScratchDirectory(scratch, this.id), options.openStore);
-    this.pipeDirectory = options.scratch ? makeScratchDirectory(tmpdir(), this.id) : this.storage.scratch;
+    const pipeDirectory = options.scratch ? makeScratchDirectory(tmpdir(), this.id) : this.storage.scratch;
     this.watchdog = new Watchdog();
-    for (const path of [this.storage.scratch, this.pipeDirectory]) this.watchdog.watchPath(path);
+    for (const path of [this.storage.scratch, pipeDirectory]) this.watchdog.watchPath(path);
 
-    const settings = { jobId: this.id, scratch: this.storage.scratch, pipeDirectory: this.pipeDirectory };
-    this.pool = new WorkerPool(workers, (number) => {
+    const settings = { jobId: this.id, scratch: this.storage.scratch, pipeDirectory };
+    const spawn = (number: number): WorkerProcess => {
       const own = { ...settings, name: `w${number}`, memoryBytes: Math.floor(memoryBytes / workers) };
       return new WorkerProcess(number, own, this.watchdog, this.scheduler);
-    });
+    };
+    this.pool = new WorkerPool(workers, spawn, new SlotShare(workers), options.workers !== undefined);
     this.scheduler = new Scheduler(this.pool, {
       emit: (event) => this.emit(event),
-      onOutput: (state, task) => this.onOutput(state, task),
+      onOutput: (state, task) => {
+        this.journal?.checkpoints?.add(state, task.index);
+        this.onOutput(state, task);
+      },
     });
-    this.aborted = new Promise((_, reject) => signal?.addEventListener('abort', () => reject(signal.reason)));
+    this.aborted = new Promise((_, reject) => (this.abort = reject));
     this.aborted.catch((error) => this.scheduler.fail(error));
+    signal?.addEventListener('abort', () => this.abort(signal.reason));
     this.pool.warm(1);
+  }
+
+  /** Enters the job in the history, if its options ask for that. Call it first. */
+  openHistory(): void {
+    if (!this.options.history) return;
+    this.journal = new JobJournal(this.id, this.pool.size, this.options.history, this.storage, {
+      warn: (message) => this.warn(message),
+      onKillRequest: () => this.abort(new SengiError('INTERRUPTED', 'the job was killed by `sengi mr kill`')),
+      onKeep: (directory) => this.watchdog.forgetPath(directory),
+    });
+  }
+
+  /** Whether `mr resume` and `mr replay` will find the job. */
+  get isResumable(): boolean {
+    return this.journal?.recorder !== undefined && this.journal.checkpoints !== undefined;
+  }
+
+  /** Once it has ended: whether work is held for it. */
+  get hasKeptData(): boolean {
+    return this.isResumable && disk.stat(this.journal!.recorder!.files.keptPath) !== undefined;
   }
 
   /** Runs a plan, after any that is running, and commits its sinks. Returns what its last stage's tasks returned. */
@@ -104,6 +123,7 @@ export class Job {
 
   /** Removes a stage's records. They are computed again if a later plan reads them. */
   drop(stageId: string): void {
+    if (this.replay) return; // They may be an earlier run's.
     const state = this.stateOf(stageId);
     const paths = new Set(state.tasks.flatMap((task) => task.output?.runs.map((run) => run.path) ?? []));
     for (const task of state.tasks) if (task.output) state.forgetOutput(task);
@@ -121,7 +141,7 @@ export class Job {
 
   /** Says which disk was full, if that is what `error` is about. */
   explain(error: unknown): unknown {
-    if (errorCode(error) !== 'ENOSPC' && errorCode(error) !== 'EDQUOT') return error;
+    if (!isDiskFull(error)) return error;
     const scratch = resolve(this.options.scratch ?? tmpdir());
     const free = formatSize(disk.space(scratch).freeBytes);
     return new SengiError(
@@ -134,33 +154,37 @@ export class Job {
     );
   }
 
-  async close(): Promise<void> {
+  /** `failure` is what ended the job, unless it succeeded. */
+  async close(failure?: unknown): Promise<void> {
     this.isClosed = true;
-    this.scheduler.fail(closedError());
+    this.scheduler.fail(failure ?? closedError());
     await this.lastRun;
     await Promise.all([this.pool.close(), ...this.removing]);
-    await Promise.all([...new Set([this.storage.scratch, this.pipeDirectory])].map(removeInBackground));
+    await Promise.all([...this.watchdog.paths].map(removeInBackground));
     this.storage.close();
+    await this.journal?.close(failure);
     this.watchdog.dismiss();
   }
 
   private async runNow(plan: Plan): Promise<unknown[]> {
     if (this.isClosed) throw closedError();
     const states = plan.map((stage) => this.add(stage));
+    const replayed = states.find(({ stage }) => stage.id === this.replay?.stageId);
     this.pool.warm(plan.reduce((most, stage) => Math.max(most, taskCount(stage)), 0));
-    const context = {
-      writeOutput: this.options.writeOutput,
-      removeOnExit: (path: string) => this.watchdog.watchPath(path),
-    };
     try {
-      for (const state of states)
-        state.sink = state.stage.sink && (await openSink(state.stage.sink, this.storage, context));
+      for (const state of states) await this.openSink(state, state === replayed);
       if (this.isClosed) throw closedError();
+      for (const state of states) state === replayed ? this.isolateTask(state) : this.reuseTasks(state);
       const read = new Set(plan.flatMap(stagesRead));
-      await this.scheduler.complete(states.filter(({ stage }) => stage.sink || stage.keep || !read.has(stage.id)));
+      const wanted = states.filter(({ stage }) => stage.sink || stage.keep || !read.has(stage.id));
+      await this.scheduler.complete(replayed ? [replayed] : wanted);
       await Promise.race([Promise.all(this.accepting.splice(0)), this.aborted]);
+      if (replayed) throw new SengiError('REPLAYED', 'the task has been replayed');
       for (const state of states) await this.commit(state);
       return states.at(-1)?.tasks.map((task) => task.result) ?? [];
+    } catch (error) {
+      await this.journal?.salvage(error);
+      throw error;
     } finally {
       for (const state of states) {
         await state.sink?.close();
@@ -169,13 +193,55 @@ export class Job {
     }
   }
 
-  private add(stage: Stage): StageState {
-    assert(!this.states.has(stage.id), `the job already has a stage ${stage.id}`);
-    const sources = (stage.inputs ?? []).map((input) => input.from.map((id) => this.stateOf(id)));
+  private add(given: Stage): StageState {
+    assert(!this.states.has(given.id), `the job already has a stage ${given.id}`);
+    const { policy = {}, compressShuffle } = this.options;
+    const overrides = Object.entries(policy).filter(([, value]) => value !== undefined);
+    const stage = { ...given, policy: { ...given.policy, ...Object.fromEntries(overrides) } };
+    if (compressShuffle && stage.shuffle) stage.shuffle = { ...stage.shuffle, compress: true };
+    if (this.replay) stage.policy = {};
+
+    const { id: stageId, inputs = [] } = stage;
+    const sources = inputs.map((input) => input.from.map((id) => this.stateOf(id)));
     const state = new StageState(stage, this.states.size, sources);
-    this.states.set(stage.id, state);
-    this.emit({ type: 'stage-added', stageId: stage.id, tasks: taskCount(stage), reads: stagesRead(stage) });
+    this.states.set(stageId, state);
+    const isReduce = inputs.some(({ kind }) => kind === 'partition');
+    this.emit({ type: 'stage-added', stageId, tasks: taskCount(stage), reads: stagesRead(stage), isReduce });
     return state;
+  }
+
+  /** In a replay, the replayed task's parts are printed and all others are dropped. */
+  private async openSink(state: StageState, isReplayed: boolean): Promise<void> {
+    const context = {
+      jobId: this.id,
+      writeOutput: this.replay && !isReplayed ? async () => {} : this.options.writeOutput,
+      removeOnExit: (path: string) => this.watchdog.watchPath(path),
+      warn: (message: string) => this.warn(message),
+    };
+    const { sink } = state.stage;
+    if (isReplayed || (sink && this.replay)) state.sink = new StdoutSink(this.storage, context);
+    else if (sink) state.sink = await openSink(sink, this.storage, context);
+  }
+
+  /** Takes over the tasks that an earlier run of the job finished. */
+  private reuseTasks(state: StageState): void {
+    for (const task of state.tasks) {
+      const output = this.journal?.checkpoints?.find(state, task.index);
+      if (output === undefined) continue;
+      state.setOutput(task, output, undefined);
+      const { counters, heavyKeys } = output;
+      this.emit({ type: 'task-reused', stageId: state.stage.id, task: task.index, counters, heavyKeys });
+      this.onOutput(state, task);
+    }
+  }
+
+  /** Leaves only the replayed task to run. */
+  private isolateTask(state: StageState): void {
+    state.replay = this.replay!.mode;
+    for (const task of state.tasks.filter(({ index }) => index !== this.replay!.task)) {
+      state.setOutput(task, { result: undefined, runs: [], parts: [], counters: [], heavyKeys: [] }, undefined);
+      this.onOutput(state, task);
+    }
   }
 
   private stateOf(stageId: string): StageState {
@@ -210,36 +276,14 @@ export class Job {
 
   private emit(event: JobEvent): void {
     if (event.type === 'warning' && this.report.warnings.has(event.message)) return;
-    this.report.apply(event);
-    this.options.onEvent?.(event);
+    const timed = { ...event, at: Math.round(performance.now() - this.startedAt) };
+    this.report.apply(timed);
+    this.journal?.recorder?.add(timed);
+    this.options.onEvent?.(timed);
   }
 }
 
 const closedError = (): SengiError => new SengiError('JOB_ENDED', 'the job has ended');
-
-/** Sorts by when it started: `20270102-181500-k3x9`, in UTC. */
-function newJobId(): string {
-  const time = new Date()
-    .toISOString()
-    .replace(/[-:]|\..*/g, '')
-    .replace('T', '-');
-  return `${time}-${Math.random().toString(36).slice(2, 6).padEnd(4, '0')}`;
-}
-
-function defaultMemoryBytes(workers: number): number {
-  return Math.min((workers * GIB) / 2, Math.min(totalmem(), process.constrainedMemory() || Infinity) / 4);
-}
-
-function checkLimits(workers: number, memoryBytes: number): void {
-  if (!Number.isInteger(workers) || workers < 1 || workers > MAX_WORKERS) {
-    throw new SengiError('USAGE', `a job can have from 1 to ${MAX_WORKERS} workers, not ${workers}`);
-  }
-  if (!(memoryBytes >= MIN_MEMORY_BYTES)) {
-    throw new SengiError('USAGE', `${formatSize(memoryBytes)} is too little memory for a job`, {
-      remedy: `Give it at least ${formatSize(MIN_MEMORY_BYTES)}, with a unit: --memory 512M.`,
-    });
-  }
-}
 
 function makeScratchDirectory(parent: string, jobId: string): string {
   try {

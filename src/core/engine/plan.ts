@@ -22,6 +22,11 @@ export interface Stage {
   /** Keeps the shuffle's records for later plans. Otherwise they are dropped once read, and computed again if need be. */
   keep?: boolean;
   policy?: TaskPolicy;
+  /**
+   * Lets `mr resume` take over the stage's finished tasks. It must change whenever their output would for the same
+   * split and inputs, so it covers the options and the user's code, and holds no path in the scratch directory.
+   */
+  resumeKey?: string;
 }
 
 /** A function `(task: Task, args) => Promise<result>`. Arguments and result must survive a structured clone. */

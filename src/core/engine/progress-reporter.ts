@@ -4,7 +4,14 @@ const REPORT_MS = 200;
 
 /** Gathers an attempt's news and reports it a few times a second, which also shows that the worker is alive. */
 export class ProgressReporter {
-  private readonly news: TaskProgress = { readBytes: 0, active: false, status: undefined, log: '', warnings: [] };
+  private readonly news: TaskProgress = {
+    readBytes: 0,
+    writtenBytes: 0,
+    active: false,
+    status: undefined,
+    log: '',
+    warnings: [],
+  };
   private readonly timer = setInterval(() => this.report(), REPORT_MS);
   private reportedAt = Date.now();
 
@@ -15,6 +22,11 @@ export class ProgressReporter {
     this.news.readBytes += bytes;
     this.news.active = true;
     if (Date.now() - this.reportedAt > REPORT_MS) this.report();
+  }
+
+  wrote(bytes: number): void {
+    this.news.writtenBytes += bytes;
+    this.advance(0);
   }
 
   log(text: string): void {

@@ -3,8 +3,9 @@ import type { PartTarget, StagedPart } from '../io/sinks/sink.js';
 import type { SortSide } from '../shuffle/reader.js';
 import type { Run, Segment } from '../shuffle/spill-file.js';
 import type { Counter } from './counters.js';
+import type { AttemptProgress } from './events.js';
 import type { CodeRef, ShuffleSpec } from './plan.js';
-import type { HeavyKey } from './task.js';
+import type { HeavyKey, ReplayMode } from './task.js';
 
 /** The most of an attempt's log that is kept: its end. */
 export const LOG_CHARS = 64 * 1024;
@@ -36,6 +37,7 @@ export interface Assignment {
   shuffle: ShuffleSpec | undefined;
   sorters: number;
   target: PartTarget | undefined;
+  replay: ReplayMode | undefined;
 }
 
 export type AssignedInput = { runs: Run[]; sort: SortSide } | { results: unknown[] };
@@ -56,11 +58,9 @@ export interface TaskFailure {
   lost?: { segment: Segment; wholeFile: boolean } | undefined;
 }
 
-export interface TaskProgress {
-  readBytes: number;
+export interface TaskProgress extends AttemptProgress {
   /** Whether the attempt did anything since its last report. */
   active: boolean;
-  status: string | undefined;
   /** This and the next hold only what is new. */
   log: string;
   warnings: string[];

@@ -15,7 +15,7 @@ import { ShuffleWriter } from '../shuffle/writer.js';
 import { Counters, ENGINE_GROUP } from './counters.js';
 import { ProgressReporter } from './progress-reporter.js';
 import type { AssignedInput, Assignment, TaskOutput, WorkerMessage, WorkerSettings } from './protocol.js';
-import type { HeavyKey, Task } from './task.js';
+import type { HeavyKey, ReplayMode, Task } from './task.js';
 
 /** What outlives an attempt. */
 export interface TaskHost {
@@ -34,6 +34,7 @@ export class RunningTask implements Task {
   readonly count: number;
   readonly attempt: number;
   readonly split: unknown;
+  readonly replay: ReplayMode | undefined;
   readonly memoryBytes: number;
 
   private readonly reporter: ProgressReporter;
@@ -58,6 +59,7 @@ export class RunningTask implements Task {
     this.count = assignment.count;
     this.attempt = assignment.attempt;
     this.split = assignment.split;
+    this.replay = assignment.replay;
     this.memoryBytes = host.settings.memoryBytes - host.workspace.length;
     const { attemptId } = assignment;
     this.reporter = new ProgressReporter((progress) => host.send({ type: 'progress', attemptId, progress }));
@@ -105,15 +107,17 @@ export class RunningTask implements Task {
     const id = `${this.host.settings.name}-${attemptId}-${this.parts.length}`;
     const part = await createPart(target, name, id, (message) => this.warn(message));
     this.parts.push(part);
-    return part;
+    return {
+      write: (bytes) => {
+        this.reporter.wrote(bytes.length);
+        return part.write(bytes);
+      },
+    };
   }
 
   async writePart(name: string, bytes: ByteSource): Promise<void> {
     const part = await this.openPart(name);
-    for await (const piece of bytes) {
-      await part.write(piece);
-      this.progress(0);
-    }
+    for await (const piece of bytes) await part.write(piece);
   }
 
   directory(): string {

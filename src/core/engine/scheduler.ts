@@ -53,6 +53,7 @@ export class Scheduler implements WorkerListener {
       clearInterval(timer);
       this.goal = undefined;
       for (const attempt of this.attempts.values()) this.cancel(attempt);
+      this.pool.rest();
     }
   }
 
@@ -67,10 +68,11 @@ export class Scheduler implements WorkerListener {
     if (attempt === undefined) return;
     this.guarded(() => {
       if (message.type === 'progress') {
-        const { readBytes, status, warnings } = message.progress;
+        const { log, warnings } = message.progress;
         attempt.hear(message.progress, this.now);
+        this.log(attempt, log);
         for (const warning of warnings) this.hooks.emit({ type: 'warning', message: warning });
-        this.hooks.emit({ type: 'attempt-progress', attemptId: attempt.id, readBytes, status });
+        this.hooks.emit({ type: 'attempt-progress', attemptId: attempt.id, ...attempt.progress });
         return;
       }
       if (message.type === 'free') this.free(attempt);
@@ -82,7 +84,8 @@ export class Scheduler implements WorkerListener {
   }
 
   onOutput(worker: WorkerProcess, text: string): void {
-    this.attemptsOn(worker).at(-1)?.addToLog(text);
+    const attempt = this.attemptsOn(worker).at(-1);
+    if (attempt) this.log(attempt, text);
   }
 
   onExit(worker: WorkerProcess, cause: string): void {
@@ -98,6 +101,12 @@ export class Scheduler implements WorkerListener {
     } catch (error) {
       this.fail(error);
     }
+  }
+
+  private log(attempt: Attempt, text: string): void {
+    if (text === '') return;
+    attempt.addToLog(text);
+    this.hooks.emit({ type: 'attempt-log', attemptId: attempt.id, text });
   }
 
   private tick(): void {
@@ -120,6 +129,7 @@ export class Scheduler implements WorkerListener {
       this.goal.resolve();
       return;
     }
+    this.pool.want(runnable.reduce((sum, state) => sum + state.pending!.length, this.attempts.size));
     for (const state of runnable) {
       while (state.pending!.length > 0) {
         const worker = this.pool.take();
@@ -144,8 +154,8 @@ export class Scheduler implements WorkerListener {
       runnable.push(state);
       if (state.pending) continue;
       state.queueTasks();
-      const bytes = state.tasks.reduce((sum, task) => sum + task.inputBytes, 0);
-      this.hooks.emit({ type: 'stage-ready', stageId: state.stage.id, bytes });
+      const taskBytes = state.tasks.map((task) => task.inputBytes);
+      this.hooks.emit({ type: 'stage-ready', stageId: state.stage.id, taskBytes });
     }
     return runnable.sort((a, b) => a.number - b.number);
   }
@@ -179,6 +189,7 @@ export class Scheduler implements WorkerListener {
       shuffle: stage.shuffle,
       sorters: stage.sorters ?? 0,
       target: state.sink?.target,
+      replay: state.replay,
     });
   }
 
@@ -189,12 +200,12 @@ export class Scheduler implements WorkerListener {
 
   /** Queues the task again if it is left with neither an output nor another attempt. */
   private end(attempt: Attempt, outcome: AttemptEnded['outcome'], output?: TaskOutput, failure?: TaskFailure): void {
-    const { id: attemptId, state, task, log } = attempt;
+    const { id: attemptId, state, task, log, progress } = attempt;
     this.attempts.delete(attemptId);
     this.free(attempt);
     if (--task.running === 0 && !task.output) state.pending!.push(task);
     const { counters = [], heavyKeys = [] } = output ?? {};
-    this.hooks.emit({ type: 'attempt-ended', attemptId, outcome, counters, heavyKeys, failure, log });
+    this.hooks.emit({ type: 'attempt-ended', attemptId, outcome, counters, heavyKeys, failure, log, ...progress });
   }
 
   private succeed(attempt: Attempt, output: TaskOutput): void {

@@ -5,6 +5,7 @@ import { bytesIn, partitionOf } from '../shuffle/reader.js';
 import type { Run } from '../shuffle/spill-file.js';
 import { type Stage, type StageInput, taskCount, taskSpec } from './plan.js';
 import type { AssignedInput, TaskOutput } from './protocol.js';
+import type { ReplayMode } from './task.js';
 
 export interface TaskState {
   readonly index: number;
@@ -25,6 +26,7 @@ export interface TaskState {
 export class StageState {
   readonly tasks: TaskState[];
   sink: Sink | undefined;
+  replay: ReplayMode | undefined;
   /** Of finished attempts, for telling a straggler. */
   readonly timings: { ms: number; bytes: number }[] = [];
   /** Tasks with neither an output nor an attempt, the next to run last. Undefined until the inputs are complete. */
@@ -79,7 +81,7 @@ export class StageState {
     return pending.splice(near, 1)[0]!;
   }
 
-  setOutput(task: TaskState, output: TaskOutput, worker: number): void {
+  setOutput(task: TaskState, output: TaskOutput, worker: number | undefined): void {
     Object.assign(task, { output, result: output.result, worker });
     this.finished++;
   }
@@ -88,7 +90,7 @@ export class StageState {
   forgetOutput(task: TaskState): void {
     task.output = undefined;
     this.finished--;
-    this.pending!.push(task);
+    this.pending?.push(task);
   }
 
   inputsOf(task: number): AssignedInput[] {

@@ -15,6 +15,8 @@ export interface Task extends ReadContext {
   /** How many attempts at this task came before. */
   readonly attempt: number;
   readonly split: unknown;
+  /** Set under `mr replay`, where any stage may write parts and they are printed. */
+  readonly replay: ReplayMode | undefined;
   /** What the code may hold by itself, beyond the buffers that the calls below give it. */
   readonly memoryBytes: number;
 
@@ -45,6 +47,9 @@ export interface Task extends ReadContext {
   /** Adds to the attempt's log, of which the end is kept. */
   log(text: string): void;
 }
+
+/** What the user wants to see of a task's script. */
+export type ReplayMode = 'input' | 'output';
 
 export interface HeavyKey {
   key: string;

@@ -9,7 +9,8 @@ const SCRIPT = `trap '' HUP INT TERM; while read -r line; do last=$line; done; n
 
 export class Watchdog {
   private readonly groups = new Set<number>();
-  private readonly paths = new Set<string>();
+  /** What is to be removed when the job ends. */
+  readonly paths = new Set<string>();
   private readonly child: ChildProcessByStdio<Writable, null, null>;
 
   constructor() {
@@ -31,6 +32,10 @@ export class Watchdog {
   watchPath(path: string): void {
     this.paths.add(path);
     this.update();
+  }
+
+  forgetPath(path: string): void {
+    if (this.paths.delete(path)) this.update();
   }
 
   /** For when the job has done the cleaning itself. */

@@ -1,3 +1,4 @@
+import type { SlotShare } from './slots.js';
 import type { WorkerProcess } from './worker-process.js';
 
 /** A job's workers. They are started when there is work for them, and live until the job ends. */
@@ -5,11 +6,14 @@ export class WorkerPool {
   private readonly live = new Set<WorkerProcess>();
   private readonly idle: WorkerProcess[] = [];
   private readonly exits: Promise<void>[] = [];
+  private allowed = 1;
 
-  /** `spawn` is given a number that no other worker of the job has. */
+  /** `spawn` is given a number that no other worker of the job has. A fixed pool does not give way to other jobs. */
   constructor(
-    private readonly size: number,
+    readonly size: number,
     private readonly spawn: (number: number) => WorkerProcess,
+    private readonly share: SlotShare,
+    private readonly isFixed: boolean,
   ) {}
 
   /** Starts workers ahead of need, until there are `count`, so that their start overlaps other work. */
@@ -22,8 +26,20 @@ export class WorkerPool {
     }
   }
 
-  /** Undefined when all are busy. */
+  /** Says how many tasks could run now. One worker more is asked for, which a backup attempt may need. */
+  want(tasks: number): void {
+    const allowance = this.share.allowance(Math.min(this.size, tasks + 1));
+    this.allowed = this.isFixed ? this.size : allowance;
+  }
+
+  /** Leaves the job's share of the machine to others, until it next wants workers. */
+  rest(): void {
+    this.share.release();
+  }
+
+  /** Undefined when all that the job may use are busy. */
   take(): WorkerProcess | undefined {
+    if (this.live.size - this.idle.length >= this.allowed) return undefined;
     if (this.idle.length === 0) this.warm(this.live.size + 1);
     return this.idle.shift();
   }

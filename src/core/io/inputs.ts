@@ -1,11 +1,11 @@
 // Finds the files that a job reads, and describes each as plain data that any worker can open.
 import { posix } from 'node:path';
+import { addAbortSignal, type Readable } from 'node:stream';
 import { SengiError } from '../base/errors.js';
 import type { FileLayout } from '../dfs/api.js';
 import { nodeDisk } from '../disk/node-disk.js';
 import { readInOrder } from '../disk/user-files.js';
 import { type Codec, codecOfName } from '../formats/compression.js';
-import type { ByteSource } from './file-system.js';
 import type { FileLocation, Location } from './location.js';
 import { type Entry, entriesIn } from './place.js';
 import type { Storage } from './storage.js';
@@ -43,7 +43,7 @@ export async function findInputs(
   for (const location of locations) {
     if (location.kind === 'table')
       files.push(...(await (await import('./table-input.js')).findTablets(storage, location.name)));
-    else if (location.kind === 'stdio') files.push(await spool(storage, process.stdin, 'standard input', '-'));
+    else if (location.kind === 'stdio') files.push(await spool(storage, () => process.stdin, 'standard input', '-'));
     else for await (const entry of entriesAt(storage, location, recursive)) files.push(await describe(storage, entry));
   }
   return files;
@@ -84,16 +84,29 @@ async function describe(storage: Storage, { fs, path, shown, status }: Entry): P
     };
   }
   const uri = `file:${path}`;
-  if (status.kind === 'other') return { ...(await spool(storage, readInOrder(path), shown, uri)), codec };
+  if (status.kind === 'other')
+    return { ...(await spool(storage, () => readInOrder(path) as Readable, shown, uri)), codec };
   return { shown, uri, size: status.size, modifiedMs: status.modifiedMs, codec, source: { kind: 'local', path } };
 }
 
-async function spool(storage: Storage, bytes: ByteSource, shown: string, uri: string): Promise<InputFile> {
+async function spool(storage: Storage, open: () => Readable, shown: string, uri: string): Promise<InputFile> {
+  const { spools, earlierSpools } = storage;
+  const copy = earlierSpools ? earlierSpools[spools.length] : await copyToScratch(storage, open(), shown, uri);
+  if (copy?.source.kind !== 'local' || nodeDisk.stat(copy.source.path)?.size !== copy.size) {
+    throw new SengiError('INPUT_GONE', `the job read ${shown}, and no copy of that is left`, {
+      remedy: 'Run its whole pipeline again.',
+    });
+  }
+  spools.push(copy);
+  return copy;
+}
+
+async function copyToScratch(storage: Storage, bytes: Readable, shown: string, uri: string): Promise<InputFile> {
   const path = storage.scratchPath('spool');
   const file = nodeDisk.open(path, 'create');
   let size = 0;
   try {
-    for await (const piece of bytes) {
+    for await (const piece of addAbortSignal(storage.closing.signal, bytes)) {
       file.write(piece, size);
       size += piece.length;
     }

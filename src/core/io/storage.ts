@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { FileReader, FileStore } from '../dfs/api.js';
 import { FileSystems } from './file-systems.js';
+import type { InputFile } from './inputs.js';
 import type { Place } from './place.js';
 
 /** Where one job's data lives: the file systems, the store if a path asks for it, and a scratch directory. */
@@ -8,6 +9,11 @@ export class Storage {
   readonly fileSystems: FileSystems;
   /** The files and directories that the job reads, which its output must not replace. */
   readonly inputPaths: Place[] = [];
+  /** The copies of piped input, and if the job has run before, those that were kept from then. */
+  readonly spools: InputFile[] = [];
+  earlierSpools: InputFile[] | undefined;
+  /** Aborts when the job ends. */
+  readonly closing = new AbortController();
   private opened: Promise<FileStore> | undefined;
   private readonly pinned: { close(): void }[] = [];
   private scratchPaths = 0;
@@ -45,6 +51,7 @@ export class Storage {
   }
 
   close(): void {
+    this.closing.abort();
     for (const reader of this.pinned.splice(0)) reader.close();
   }
 }

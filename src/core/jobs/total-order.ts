@@ -76,7 +76,7 @@ export class KeySampler implements RecordSink {
 /** The stage that turns the `KeySample`s returned by the stages `from` into bounds for so many partitions. */
 export function boundsStage(id: string, from: readonly string[], partitions: number): Stage {
   const code = { module: 'total-order', export: 'chooseBounds', args: partitions };
-  return { id, code, tasks: 1, inputs: [{ kind: 'results', from }], sorters: 1 };
+  return { id, code, tasks: 1, inputs: [{ kind: 'results', from }], sorters: 1, resumeKey: String(partitions) };
 }
 
 /** For a task whose input number `input` is the results of a `boundsStage`. Its shuffle should sort on `reduce`. */
@@ -146,6 +146,7 @@ export function totalOrderStages(source: Stage, partitions: number): Stage[] {
     ],
     shuffle: { ...source.shuffle, partitions, sort: 'reduce' },
     policy: { backups: true },
+    resumeKey: '',
   };
   return [bounds, scatter];
 }

@@ -15,6 +15,7 @@ export class LocalSink implements Sink {
   readonly shown: string;
   readonly target: PartTarget;
   private readonly gathered: string;
+  private readonly parts: StagedPart[] = [];
   private readonly directories = new Set<string>();
 
   static async open(place: Place, overwrite: boolean, storage: Storage, context: SinkContext): Promise<LocalSink> {
@@ -32,7 +33,7 @@ export class LocalSink implements Sink {
 
   private constructor(
     private readonly output: Place,
-    private readonly staging: string,
+    staging: string,
     private readonly checkOccupant: () => Promise<Occupant>,
   ) {
     this.shown = output.shown;
@@ -42,15 +43,23 @@ export class LocalSink implements Sink {
   }
 
   async accept(_task: number, parts: readonly StagedPart[]): Promise<void> {
-    for (const { name, staged } of parts) {
-      const path = join(this.gathered, name);
-      this.makeDirectory(dirname(path));
-      disk.rename(staged as string, path);
-    }
+    this.parts.push(...parts);
+  }
+
+  /** They stay where they are for as long as the job keeps the staging directory. */
+  async preserve(): Promise<void> {}
+
+  canReuse({ staged, size }: StagedPart): boolean {
+    const stat = disk.stat(staged as string);
+    return stat?.size === size && stat.device === disk.stat(this.gathered)!.device;
   }
 
   async commit(): Promise<void> {
     const { path } = this.output;
+    for (const { name, staged } of this.parts) {
+      this.makeDirectory(dirname(join(this.gathered, name)));
+      disk.rename(staged as string, join(this.gathered, name));
+    }
     disk.writeFile(join(this.gathered, SUCCESS_FILE), '');
     await Promise.all([...this.directories].map((directory) => disk.syncDirectory(directory)));
     const existingParent = nearestExisting(dirname(path));
@@ -63,9 +72,8 @@ export class LocalSink implements Sink {
     await removeInBackground(old);
   }
 
-  close(): Promise<void> {
-    return removeInBackground(this.staging);
-  }
+  /** The staging directory goes when the job ends. */
+  async close(): Promise<void> {}
 
   private makeDirectory(path: string): void {
     if (this.directories.has(path)) return;

@@ -22,6 +22,10 @@ export interface Sink {
   readonly streams: boolean;
   /** Called once for each task, without waiting for earlier calls. */
   accept(task: number, parts: readonly StagedPart[]): Promise<void>;
+  /** Makes accepted parts outlive this process, for `mr resume`. It may change their `staged`. */
+  preserve?(parts: readonly StagedPart[]): Promise<void>;
+  /** Whether a part that an earlier run preserved is still there to be accepted. */
+  canReuse?(part: StagedPart): boolean;
   /** Called when every `accept` has resolved. */
   commit(): Promise<void>;
   /** Drops whatever was not committed. */
@@ -29,9 +33,11 @@ export interface Sink {
 }
 
 export interface SinkContext {
+  readonly jobId: string;
+  warn(message: string): void;
   /** Takes standard output. It resolves when the bytes may be reused. */
   writeOutput(bytes: Uint8Array): Promise<void>;
-  /** Has a local path removed even if this process is killed. */
+  /** Has a local path removed when the job ends, even if this process is killed. */
   removeOnExit(path: string): void;
 }
 
