@@ -87,7 +87,7 @@ export class StoreSink implements Sink {
         if (typeof staged === 'string') {
           transaction.mkdir(posix.dirname(`${path}/${name}`), { parents: true });
           transaction.rename(staged, `${path}/${name}`);
-        } else transaction.addFile(`${path}/${name}`, staged);
+        } else transaction.addFile(`${path}/${name}`, staged as StagedFile);
       }
     });
     if (trash) this.context.warn(`${this.shown} was not the output of a job, so what it held went to the trash`);
