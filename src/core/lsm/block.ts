@@ -33,8 +33,8 @@ export class Block {
   }
 }
 
-export function listEntries(view: DataView): number[] {
+export function listEntries(view: DataView, end = view.byteLength): number[] {
   const entries: number[] = [];
-  for (let entry = 0, end = view.byteLength; entry < end; entry = entryEndOf(view, entry)) entries.push(entry);
+  for (let entry = 0; entry < end; entry = entryEndOf(view, entry)) entries.push(entry);
   return entries;
 }

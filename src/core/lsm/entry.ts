@@ -24,6 +24,12 @@ export function entryEndOf(view: DataView, entry: number): number {
   return keyEndOf(view, entry) + Math.max(0, valueSizeOf(view, entry));
 }
 
+export function writeEntryHeader(view: DataView, entry: number, keySize: number, valueSize: number): void {
+  if (keySize > MAX_KEY_BYTES) assert.fail('the key is too long');
+  view.setUint16(entry, keySize, true);
+  view.setInt32(entry + 2, valueSize, true);
+}
+
 /** Entries laid end to end, to be applied all or none. Of two with one key, the later wins. */
 export class WriteBatch {
   buffer: Buffer;
@@ -48,9 +54,9 @@ export class WriteBatch {
     return this.end(key.length, TOMBSTONE);
   }
 
-  /** Adds an entry that lies elsewhere. */
-  copy(source: DataView, entry: number): void {
-    const size = entryEndOf(source, entry) - entry;
+  /** Adds an entry that lies elsewhere, or all of those up to `end`. */
+  copy(source: DataView, entry: number, end = entryEndOf(source, entry)): void {
+    const size = end - entry;
     this.begin(size - ENTRY_HEADER_BYTES);
     copyWords(source, entry, this.view, this.size, size);
     this.size += size;
@@ -70,9 +76,7 @@ export class WriteBatch {
 
   /** Completes the entry that `begin` made room for. */
   end(keySize: number, valueSize: number): this {
-    assert(keySize <= MAX_KEY_BYTES);
-    this.view.setUint16(this.size, keySize, true);
-    this.view.setInt32(this.size + 2, valueSize, true);
+    writeEntryHeader(this.view, this.size, keySize, valueSize);
     this.size += ENTRY_HEADER_BYTES + keySize + Math.max(0, valueSize);
     return this;
   }

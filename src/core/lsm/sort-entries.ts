@@ -3,11 +3,15 @@
 import { ENTRY_HEADER_BYTES, keyEndOf } from './entry.js';
 import { compareKeys, sharedBytes, wordAt } from './keys.js';
 
+/** So few are faster sorted by comparing them. */
+const FEW = 8;
 const REPLACED = 0xffffffff;
 
 /** Orders entries, given by rising offset, by their keys. Of those with one key it keeps the last. */
 export function sortEntries(view: DataView, offsets: ArrayLike<number>): Uint32Array {
   const entries = Uint32Array.from(offsets);
+  if (entries.length <= FEW)
+    return entries.subarray(0, entries.length - insertionSort(view, entries, 0, entries.length));
   const packed = new BigUint64Array(entries.length);
   const halves = new Uint32Array(packed.buffer);
   // Ranges of `entries` whose keys, padded with zeros, agree before `depth`.
@@ -17,7 +21,7 @@ export function sortEntries(view: DataView, offsets: ArrayLike<number>): Uint32A
     const agreed = ties.pop()!;
     const end = ties.pop()!;
     const start = ties.pop()!;
-    const depth = end - start > 8 ? firstDifference(view, entries, start, end, agreed) : -1;
+    const depth = end - start > FEW ? firstDifference(view, entries, start, end, agreed) : -1;
     if (depth < 0) {
       replaced += insertionSort(view, entries, start, end);
       continue;

@@ -11,6 +11,7 @@ import { SengiError } from '../base/errors.js';
 import { type Column, type Row as DataRow, fieldOf, plainText, type Value } from '../formats/values.js';
 import type { Bytes, Cell, CellInput, Row } from './api.js';
 import { checkTimestamp, splitColumn, toBuffer } from './cell-key.js';
+import type { RowReader } from './row-reader.js';
 import type { Schema } from './schema.js';
 
 export const ROW_FIELD = 'row';
@@ -80,12 +81,23 @@ export function columnOfField(field: string, schema: Schema, naming: Naming): { 
   });
 }
 
-/** The values of CELL_COLUMNS. */
-export function cellValues(key: Buffer, cell: Cell): Value[] {
+/** The values of CELL_COLUMNS for each cell. */
+export function* cellRecords(rows: RowReader): Generator<Value[]> {
+  for (let row = rows.next(); row; row = rows.next()) {
+    const key = row.keyText;
+    for (let cell = 0; cell < row.cellCount; cell++) {
+      const record = [key, row.columnTextOf(cell), row.timestampAt(cell), row.textAt(cell), null];
+      const mayBeBinary = [0, 1, 3].some((field) => /[\0\ufffd]/.test(record[field] as string));
+      yield (mayBeBinary && binaryRecord(row.key, row.cells[cell]!)) || record;
+    }
+  }
+}
+
+function binaryRecord(key: Buffer, cell: Cell): Value[] | undefined {
   const parts = [key, columnOf(cell), cell.value];
-  const encoding = parts.every((part) => isUtf8(part) && !part.includes(0)) ? undefined : 'base64';
-  const [row, column, value] = parts.map((part) => part.toString(encoding));
-  return [row!, column!, cell.timestamp, value!, encoding ?? null];
+  if (parts.every((part) => isUtf8(part) && !part.includes(0))) return undefined;
+  const [row, column, value] = parts.map((part) => part.toString('base64'));
+  return [row!, column!, cell.timestamp, value!, 'base64'];
 }
 
 export function columnOf({ family, qualifier }: Cell): Buffer {

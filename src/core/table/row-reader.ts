@@ -13,6 +13,10 @@ export interface RowReader {
   next(): StoredRow | undefined;
 }
 
+export function* rowsOf(reader: RowReader): Generator<StoredRow> {
+  for (let row = reader.next(); row; row = reader.next()) yield row;
+}
+
 /** Gathers the cells that a filter accepts into rows. */
 export class ForwardRowReader implements RowReader {
   /** A row whose first cell ended the one before. */

@@ -59,7 +59,7 @@ export class StoredRow implements Row {
       return {
         family: fieldText(bytes, familyStart),
         qualifier: decodeField(bytes, fieldEnd(view, familyStart)),
-        timestamp: timestampOf(view, keyEndOf(view, this.entryOf(cell))),
+        timestamp: this.timestampAt(cell),
         value: this.valueAt(cell),
       };
     });
@@ -98,6 +98,11 @@ export class StoredRow implements Row {
     const { bytes, view } = this.blockOf(cell);
     const start = this.columnStartOf(cell);
     return `${fieldText(bytes, start)}:${fieldText(bytes, fieldEnd(view, start))}`;
+  }
+
+  timestampAt(cell: number): number {
+    const { view } = this.blockOf(cell);
+    return timestampOf(view, keyEndOf(view, this.entryOf(cell)));
   }
 
   valueAt(cell: number): Buffer {

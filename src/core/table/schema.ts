@@ -50,6 +50,15 @@ export function familyNamed(schema: Schema, name: string): Family {
   });
 }
 
+/** Refuses a family that the table lacks, unless its schema is open. */
+export function admitFamily(schema: Schema, name: string): void {
+  if (schema.isOpen && !schema.families.some((family) => family.name === name)) {
+    checkName('column family', name);
+    schema.families = [...schema.families, { name }];
+  }
+  familyNamed(schema, name);
+}
+
 export function checkBytes(
   of: 'tablet' | 'memtable' | 'block',
   bytes: number,
