@@ -1,6 +1,10 @@
 import { viewOf } from '../base/bytes.js';
 import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf } from './entry.js';
 import { compareKeys, type Key } from './keys.js';
+import { buildPrefixIndex, findPrefix, type Probe } from './prefix-index.js';
+
+/** Indexing this many entries costs about as much as a search, so a block is indexed once searches have paid for it. */
+const ENTRIES_PER_SEARCH = 16;
 
 /** Entries with distinct keys, in order, that never change: a block of an SSTable or a sorted run of the memtable. */
 export class Block {
@@ -9,6 +13,8 @@ export class Block {
   readonly entries: ArrayLike<number>;
   /** Set by each use and cleared by the cache, which evicts what it finds clear. */
   used = true;
+  private prefixIndex: Int32Array | undefined;
+  private searches = 0;
 
   constructor(
     readonly bytes: Buffer,
@@ -16,6 +22,17 @@ export class Block {
   ) {
     this.view = viewOf(bytes);
     this.entries = entries ?? listEntries(this.view);
+  }
+
+  /** Like `lowerBound`, but if no entry has the prefix it may give the end instead. */
+  find(probe: Probe): number {
+    const { view, entries } = this;
+    if (!this.prefixIndex) {
+      if (++this.searches * ENTRIES_PER_SEARCH < entries.length) return this.lowerBound(probe.key);
+      this.prefixIndex = buildPrefixIndex(view, entries, probe.prefixEnd);
+    }
+    const index = findPrefix(this.prefixIndex, view, entries, probe);
+    return index < 0 ? entries.length : index;
   }
 
   /** The number of the first entry whose key is not before `key`. */

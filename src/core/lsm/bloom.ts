@@ -50,11 +50,13 @@ export function filterPageOf(hash: number, pageCount: number): number {
 
 export function pageMayHold(page: Uint8Array, keyHash: number): boolean {
   const line = lineOf(keyHash);
+  let found = 1;
+  // Leaving at the first clear bit would cost more in mispredicted branches than it saves.
   for (let probe = 0, hash = keyHash; probe < PROBES; probe++) {
     hash = nextProbe(hash);
-    if ((page[line + (hash >>> 26)]! & (1 << ((hash >>> 23) & 7))) === 0) return false;
+    found &= page[line + (hash >>> 26)]! >> ((hash >>> 23) & 7);
   }
-  return true;
+  return found === 1;
 }
 
 function lineOf(hash: number): number {

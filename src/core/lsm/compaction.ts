@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Cursor } from './cursor.js';
 import { ENTRY_HEADER_BYTES } from './entry.js';
 import { type SSTableOptions, SSTableWriter } from './sstable-writer.js';
@@ -5,6 +6,9 @@ import type { SSTableInfo, SSTableOutput } from './storage.js';
 
 /** How many SSTables of about one size may gather. Each entry is rewritten once for every such factor of growth. */
 const TIER_WIDTH = 6;
+
+/** A turn takes less than a sync, so a compaction runs while its process's writes wait for theirs. */
+const ENTRIES_PER_TURN = 256;
 
 /**
  * How many of the newest SSTables to merge with the memtable: none, for a minor compaction, until a tier is full. An
@@ -43,13 +47,13 @@ export async function writeSSTable(
   try {
     const writer = new SSTableWriter(output, options);
     const fill = (): boolean => {
-      while (!writer.full) {
+      for (let i = 0; i < ENTRIES_PER_TURN && !writer.full; i++) {
         writer.add(cursor.block.view, cursor.keyStart - ENTRY_HEADER_BYTES);
         if (!next()) return false;
       }
       return true;
     };
-    while (fill()) await writer.drain();
+    while (fill()) await (writer.full ? writer.drain() : setImmediate());
     return [await writer.finish()];
   } catch (error) {
     output.abort();

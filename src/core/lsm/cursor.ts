@@ -4,6 +4,7 @@ import { MergeTree } from '../base/merge-tree.js';
 import { Block } from './block.js';
 import { ENTRY_HEADER_BYTES, keyEndOf, TOMBSTONE, valueSizeOf } from './entry.js';
 import { compareKeys, type Key } from './keys.js';
+import type { Probe } from './prefix-index.js';
 import { ReadAhead, type ReadStats, type SSTable } from './sstable.js';
 
 /** Walks one sorted source, a run of the memtable or an SSTable, in one direction. */
@@ -38,6 +39,17 @@ export class SourceCursor {
     const bound = key ? this.block.lowerBound(key) : step > 0 ? 0 : this.block.entries.length;
     this.index = step > 0 ? bound - 1 : bound;
     return this.next();
+  }
+
+  /** Goes to the first entry with a prefix. If there is none, it goes to a later one or returns false. */
+  find(probe: Probe): boolean {
+    const { sstable } = this;
+    if (sstable) {
+      this.blockNumber = sstable.findBlock(probe.key);
+      this.block = sstable.block(this.blockNumber, this.stats);
+    }
+    this.index = this.block.find(probe) - 1;
+    return this.index + 1 < this.block.entries.length && this.next();
   }
 
   next(): boolean {
@@ -84,12 +96,14 @@ export class Cursor {
 
   /**
    * Makes `next()` go to the first entry from `key` on or, in reverse, the last before it. A cursor can be moved
-   * again, but only further along.
+   * again, but only further along. With a `probe` for `key`, it must be limited to that prefix.
    */
-  seek(key: Key | undefined): this {
+  seek(key: Key | undefined, probe?: Probe): this {
     const { sources } = this;
     let count = 0;
-    for (const source of sources) if (source.seek(key) && this.isWithinLimit(source)) sources[count++] = source;
+    for (const source of sources) {
+      if ((probe ? source.find(probe) : source.seek(key)) && this.isWithinLimit(source)) sources[count++] = source;
+    }
     while (sources.length > count) sources.pop();
     this.tree = count > 1 ? mergeTreeOf(sources, this.step) : undefined;
     this.winner = sources[this.tree?.winner ?? 0];

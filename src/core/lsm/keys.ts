@@ -50,9 +50,28 @@ export function prefixEnd(prefix: Uint8Array): Buffer | undefined {
   return end;
 }
 
-/** For a few hundred bytes or less, this is faster than a call to `Buffer.copy`. */
+/** Past this, one call to memcpy beats a loop. */
+const LOOP_COPY_BYTES = 512;
+
+/** For short ranges this is several times faster than `Buffer.copy`. They must not overlap. */
 export function copyWords(source: DataView, from: number, target: DataView, to: number, size: number): void {
-  let i = 0;
-  for (; i + 4 <= size; i += 4) target.setInt32(to + i, source.getInt32(from + i, true), true);
-  for (; i < size; i++) target.setUint8(to + i, source.getUint8(from + i));
+  if (size < 8) {
+    for (let i = 0; i < size; i++) target.setUint8(to + i, source.getUint8(from + i));
+    return;
+  }
+  for (let i = 0, last = size - 8; size <= LOOP_COPY_BYTES; i = Math.min(i + 8, last)) {
+    const word = source.getFloat64(from + i, true);
+    // Every double keeps its bits on the way through, except a NaN.
+    if (Number.isNaN(word)) {
+      target.setInt32(to + i, source.getInt32(from + i, true), true);
+      target.setInt32(to + i + 4, source.getInt32(from + i + 4, true), true);
+    } else target.setFloat64(to + i, word, true);
+    if (i === last) return;
+  }
+  copyLong(source, from, target, to, size);
+}
+
+function copyLong(source: DataView, from: number, target: DataView, to: number, size: number): void {
+  const bytes = new Uint8Array(source.buffer, source.byteOffset + from, size);
+  new Uint8Array(target.buffer, target.byteOffset + to, size).set(bytes);
 }

@@ -10,9 +10,9 @@
 //
 // Little-endian. The checksum covers the codec and payload and starts from the frame's position, so a frame that was
 // written to the wrong place fails too. Codec 0 is none; 1 is the payload's size as a u32 and then an LZ4 block.
-import { createRequire } from 'node:module';
 import { crc32 } from 'node:zlib';
 import { SengiError } from '../base/errors.js';
+import { compressBlock, decompressBlock } from '../formats/lz4.js';
 
 export const INDEX_FANOUT = 128;
 export const FRAME_HEADER_BYTES = 5;
@@ -33,16 +33,9 @@ export interface Footer {
   filterPageCount: number;
 }
 
-let lz4Addon: typeof import('lz4-napi') | undefined;
-
-function lz4(): typeof import('lz4-napi') {
-  lz4Addon ??= createRequire(import.meta.url)('lz4-napi') as typeof import('lz4-napi');
-  return lz4Addon;
-}
-
 /** Writes the frame at `start` of `target`, which has room for it uncompressed, and returns its size. */
 export function encodeFrame(payload: Buffer, position: number, compress: boolean, target: Buffer, start: number) {
-  const compressed = compress ? lz4().compressSync(payload) : payload;
+  const compressed = compress ? compressBlock(payload) : payload;
   const stored = compressed.length < payload.length * 0.875 ? compressed : payload;
   const size = FRAME_HEADER_BYTES + stored.length;
   target[start + 4] = stored === payload ? PLAIN : LZ4;
@@ -58,7 +51,7 @@ export function isIntactFrame(frame: Buffer, position: number): boolean {
 /** The result shares no memory with `frame`. */
 export function decodeFrame(frame: Buffer): Buffer {
   const stored = frame.subarray(FRAME_HEADER_BYTES);
-  return frame[4] === LZ4 ? lz4().uncompressSync(stored) : Buffer.from(stored);
+  return frame[4] === LZ4 ? decompressBlock(stored) : Buffer.from(stored);
 }
 
 function checksum(frame: Buffer, position: number): number {

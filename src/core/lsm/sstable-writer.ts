@@ -3,6 +3,7 @@ import { KIB, MIB } from '../base/units.js';
 import { buildFilter, hashKey } from './bloom.js';
 import { ENTRY_HEADER_BYTES, keyEndOf, WriteBatch } from './entry.js';
 import { compareKeys } from './keys.js';
+import type { PrefixEnd } from './prefix-index.js';
 import { encodeFooter, encodeFrame, encodeHandle, FRAME_HEADER_BYTES, INDEX_FANOUT } from './sstable-format.js';
 import type { SSTableInfo, SSTableOutput } from './storage.js';
 
@@ -11,7 +12,7 @@ export interface SSTableOptions {
   blockBytes?: number;
   compress?: boolean;
   /** Where the part of a key that the Bloom filter holds ends. By default it holds whole keys. */
-  filteredEnd?: (view: DataView, keyStart: number, keyEnd: number) => number;
+  filteredEnd?: PrefixEnd;
 }
 
 const DRAIN_BYTES = MIB;

@@ -5,10 +5,12 @@
 import { BlockCache } from './block-cache.js';
 import { hashKey } from './bloom.js';
 import { pickMerge, writeSSTable } from './compaction.js';
+import { Coverage } from './coverage.js';
 import { Cursor, SourceCursor } from './cursor.js';
 import { ENTRY_HEADER_BYTES, WriteBatch } from './entry.js';
 import { type Key, keyOf, prefixEnd } from './keys.js';
 import { Memtable } from './memtable.js';
+import type { PrefixEnd } from './prefix-index.js';
 import { ReadStats, SSTable } from './sstable.js';
 import type { SSTableOptions } from './sstable-writer.js';
 import type { SSTableInfo, SSTableOutput, SSTableStorage } from './storage.js';
@@ -39,9 +41,12 @@ export interface CompactOptions {
 
 const SAMPLES_PER_PART = 16;
 
+const wholeKey: PrefixEnd = (_view, _keyStart, keyEnd) => keyEnd;
+
 export class LsmTree {
   private memtable = new Memtable();
   private sstables: readonly SSTable[];
+  private coverage: Coverage | undefined;
   private readonly options: TreeOptions & { cache: BlockCache };
 
   /** `sstables` are newest first. Nothing is read from them yet. */
@@ -73,13 +78,14 @@ export class LsmTree {
   lookUp(start: Key, end: Key, stats: ReadStats): Cursor {
     const sources: SourceCursor[] = [];
     for (const run of this.memtable.sortedRuns()) sources.push(new SourceCursor(run, 1, stats));
-    const hash = hashKey(start.view, 0, this.options.filteredEnd?.(start.view, 0, start.size) ?? start.size);
-    for (const sstable of this.sstables) {
-      if (!sstable.overlaps(start, end)) continue;
-      if (sstable.mayHold(hash)) sources.push(new SourceCursor(sstable, 1, stats));
+    const { filteredEnd = wholeKey } = this.options;
+    const size = filteredEnd(start.view, 0, start.size);
+    const probe = { key: { view: start.view, size }, hash: hashKey(start.view, 0, size), prefixEnd: filteredEnd };
+    for (const sstable of this.covered().of(probe.key)) {
+      if (sstable.mayHold(probe.hash)) sources.push(new SourceCursor(sstable, 1, stats));
       else stats.sstablesSkipped++;
     }
-    return new Cursor(sources, 1, end, false).seek(start);
+    return new Cursor(sources, 1, end, false).seek(start, size === start.size ? probe : undefined);
   }
 
   /** Keys and values share memory with the tree, so the caller must not change them. */
@@ -138,6 +144,7 @@ export class LsmTree {
   fork(): LsmTree {
     const fork = new LsmTree(this.storage, [], this.options);
     fork.sstables = this.sstables;
+    fork.coverage = this.covered();
     fork.memtable = this.memtable.fork();
     return fork;
   }
@@ -172,6 +179,11 @@ export class LsmTree {
       (info) => this.sstables.find((old) => old.info.file === info.file) ?? this.open(info),
     );
     return successor;
+  }
+
+  private covered(): Coverage {
+    this.coverage ??= new Coverage(this.sstables, this.options.filteredEnd ?? wholeKey);
+    return this.coverage;
   }
 
   private open(info: SSTableInfo): SSTable {

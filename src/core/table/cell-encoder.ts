@@ -53,7 +53,7 @@ export class CellEncoder {
     checkIsBytes(column);
     if (3 * column.length > MAX_QUALIFIER_BYTES)
       checkSize('qualifier', toBuffer(column).length - from, MAX_QUALIFIER_BYTES);
-    const valueRoom = isText && value.length < MIB ? 3 * value.length : Buffer.byteLength(value);
+    const valueRoom = !isText ? value.length : value.length < MIB ? 3 * value.length : Buffer.byteLength(value);
     checkSize('value', valueRoom, MAX_VALUE_BYTES);
 
     const keyStart = batch.begin(row.size + familyPrefix.length + fieldRoom(column) + TIMESTAMP_BYTES + valueRoom);

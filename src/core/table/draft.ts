@@ -4,7 +4,7 @@
 import { SengiError } from '../base/errors.js';
 import { formatSize, MIB } from '../base/units.js';
 import type { Cursor } from '../lsm/cursor.js';
-import { TOMBSTONE, WriteBatch } from '../lsm/entry.js';
+import { TOMBSTONE, type WriteBatch } from '../lsm/entry.js';
 import { keyOf, prefixEnd } from '../lsm/keys.js';
 import { ReadStats } from '../lsm/sstable.js';
 import type { KeyRange, LsmTree } from '../lsm/tree.js';
@@ -34,8 +34,7 @@ export class TabletDraft {
     private readonly tablet: Tablet,
     nowMs: number,
   ) {
-    this.batch = new WriteBatch(Math.ceil(1.25 * Math.min(tablet.lastRecordBytes, MIB)) + 256);
-    this.batch.size = RECORD_HEADER_BYTES;
+    this.batch = tablet.emptyBatch();
     this.lastTimestamp = Math.max(tablet.lastTimestamp, Math.floor(nowMs * 1000) - 1);
   }
 

@@ -1,6 +1,6 @@
 import { viewOf } from '../base/bytes.js';
 import type { Block } from '../lsm/block.js';
-import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf } from '../lsm/entry.js';
+import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf, valueSizeOf } from '../lsm/entry.js';
 import { compareKeys } from '../lsm/keys.js';
 import type { Bytes, Cell, Row } from './api.js';
 import {
@@ -12,6 +12,7 @@ import {
   TIMESTAMP_BYTES,
   timestampOf,
 } from './cell-key.js';
+import { copyOut } from './copy-out.js';
 
 /** A row that points at its cells where they lie, and decodes only what is asked for. */
 export class StoredRow implements Row {
@@ -106,12 +107,9 @@ export class StoredRow implements Row {
   }
 
   valueAt(cell: number): Buffer {
-    const { bytes, view } = this.blockOf(cell);
+    const { view } = this.blockOf(cell);
     const entry = this.entryOf(cell);
-    const start = keyEndOf(view, entry);
-    const value = Buffer.allocUnsafe(entryEndOf(view, entry) - start);
-    bytes.copy(value, 0, start, start + value.length);
-    return value;
+    return copyOut(view, keyEndOf(view, entry), valueSizeOf(view, entry));
   }
 
   textAt(cell: number): string {

@@ -27,6 +27,7 @@ export class TabletSet {
   readonly row = new RowKey();
   /** In the order of their rows. A new array whenever the table has changed. */
   tablets: Tablet[] = [];
+  private masterVersion = -1;
 
   constructor(
     readonly host: TableHost,
@@ -115,9 +116,12 @@ export class TabletSet {
 
   /** Takes up what has changed in the master, and says whether anything had. */
   reload(): boolean {
-    if (isSameRevision(this.table, readTable(this.host.store, this.name))) return false;
-    this.load();
-    return true;
+    const version = this.host.store.version();
+    if (version === this.masterVersion) return false;
+    const isChanged = !isSameRevision(this.table, readTable(this.host.store, this.name));
+    if (isChanged) this.load();
+    this.masterVersion = version;
+    return isChanged;
   }
 
   close(): void {

@@ -9,6 +9,7 @@
 // Little-endian. The timestamp is the latest that the tablet has assigned.
 import type { Store } from '../dfs/store.js';
 import type { BlockCache } from '../lsm/block-cache.js';
+import { WriteBatch } from '../lsm/entry.js';
 import { type Key, keyOf } from '../lsm/keys.js';
 import type { LogFollower } from '../lsm/log-reader.js';
 import type { MirroredLog } from '../lsm/mirrored-log.js';
@@ -40,10 +41,13 @@ export class Tablet implements LogFollower {
   /** Until this time, by `performance.now()`, no write that this process has not seen can have been acknowledged. */
   freshUntil = 0;
   memtableBytes = 0;
-  /** The size of the last record that this process wrote, or 0. */
-  lastRecordBytes = 0;
+  /** With the records that have been flushed since the log last restarted. */
+  logBytes = 0;
+  /** Whether this process has written to it. */
+  isWritten = false;
   /** Whether `tree()` has nothing to open. */
   isBuilt = false;
+  private batch: WeakRef<WriteBatch> | undefined;
   private unflushed: Buffer[] = [];
   private openLog: MirroredLog | undefined;
   private readonly files: OpenFiles;
@@ -98,23 +102,33 @@ export class Tablet implements LogFollower {
   reset(base: Uint8Array): void {
     this.unflushed = [];
     this.memtableBytes = 0;
+    this.logBytes = 0;
     this.isBuilt = false;
     this.freshUntil = 0;
     if (base.length > 0) this.apply(Buffer.from(base.buffer, base.byteOffset, base.length));
   }
 
   apply(record: Buffer): void {
+    this.logBytes += record.length;
     if (record.readDoubleLE(0) <= this.record.flushedSequence) return;
     this.unflushed.push(record);
     this.memtableBytes += record.length - RECORD_HEADER_BYTES;
     if (this.isBuilt) this.builtTree.apply(record.subarray(RECORD_HEADER_BYTES));
   }
 
+  /** With room for a record's header. The log copies a record, so one buffer serves all that hold the lock in turn. */
+  emptyBatch(): WriteBatch {
+    const batch = this.batch?.deref() ?? new WriteBatch();
+    this.batch = new WeakRef(batch);
+    batch.size = RECORD_HEADER_BYTES;
+    return batch;
+  }
+
   /** Fills in the header of the log's next record. The caller holds the lock. */
   seal(record: Buffer, lastTimestamp: number): Buffer {
     record.writeDoubleLE(this.log.sequence + 1, 0);
     record.writeDoubleLE(lastTimestamp, 8);
-    this.lastRecordBytes = record.length;
+    this.isWritten = true;
     return record;
   }
 

@@ -10,6 +10,8 @@ import type { TabletSet } from './tablet-set.js';
 const PARTING_LOG_BYTES = 32 * KIB;
 /** All of a table's memtables together may hold this many times what one may. */
 const MEMTABLES_PER_TABLE = 4;
+/** A log is restarted whatever that costs once it holds this many memtables. */
+const MEMTABLES_PER_LOG = 4;
 const RETRY_MS = 10_000;
 
 export class Upkeep {
@@ -18,7 +20,7 @@ export class Upkeep {
 
   constructor(private readonly set: TabletSet) {}
 
-  /** Starts what is due, and makes the writer wait only if upkeep has fallen a whole memtable behind. */
+  /** Starts what is due, and makes the writer wait only if upkeep has fallen well behind. */
   async afterWrite(): Promise<void> {
     if (this.fullest(2)) await this.running;
     const tablet = !this.running && this.set.host.clock() >= this.retryAtMs && this.fullest(1);
@@ -26,6 +28,7 @@ export class Upkeep {
     this.running = this.attempt(() => this.compact(tablet)).finally(() => {
       this.running = undefined;
     });
+    if (hasLongLog(this.set, tablet)) await this.running; // So that the log restarts empty.
   }
 
   async idle(): Promise<void> {
@@ -35,8 +38,7 @@ export class Upkeep {
   async finish(): Promise<void> {
     await this.running;
     for (const tablet of this.set.tablets) {
-      if (tablet.lastRecordBytes > 0 && tablet.memtableBytes > PARTING_LOG_BYTES)
-        await this.attempt(() => this.compact(tablet));
+      if (tablet.isWritten && tablet.logBytes > PARTING_LOG_BYTES) await this.attempt(() => this.compact(tablet));
     }
   }
 
@@ -69,6 +71,10 @@ export class Upkeep {
   }
 }
 
+function hasLongLog({ table }: TabletSet, tablet: Tablet): boolean {
+  return tablet.logBytes > MEMTABLES_PER_LOG * table.memtableBytes;
+}
+
 /** Flushes a tablet and then shortens its log, holding its lock only for a moment before and after. */
 export async function flushLog(set: TabletSet, tablet: Tablet): Promise<void> {
   const select = (): Tablet[] => (set.tablets.includes(tablet) ? [tablet] : []);
@@ -78,5 +84,7 @@ export async function flushLog(set: TabletSet, tablet: Tablet): Promise<void> {
     flushed.catch(() => {}); // It is awaited once the lock is free.
   });
   await flushed;
+  // A restart copies the records that came during the flush.
+  if (tablet.memtableBytes > tablet.logBytes / 16 && !hasLongLog(set, tablet)) return;
   await set.withLocks(select, (locked) => locked.get(tablet)?.restart(tablet.base()));
 }
