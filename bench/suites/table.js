@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { ClassicLevel } from 'classic-level';
 import { open as openLmdb } from 'lmdb';
 import { openStore } from '../../dist/index.js';
+import { seededRandom, writeLines } from '../inputs.js';
 
 const BATCH_ROWS = 1000;
 const VALUE_BYTES = 100;
@@ -182,16 +183,39 @@ function reportRates(bench, work, count, unit, { sengi, ...peers }, rival) {
   }
 }
 
+/** Each pass reads other rows than the last, but every engine reads the same in its first. */
+function randomGets(count, bound, get) {
+  const randoms = new Map();
+  return (engine) => {
+    if (!randoms.has(engine)) randoms.set(engine, seededRandom(1));
+    const random = randoms.get(engine);
+    let sum = 0;
+    for (let i = 0; i < count; i++) sum = digest(sum, get(engine, random(bound)));
+    return sum;
+  };
+}
+
+/** A CSV file of the same rows, into a new table with three replicas. */
+async function timeImport(bench, numbers, rounds) {
+  const rows = numbers.length;
+  const lineAt = (i) => (i === 0 ? 'id,v' : `${keyOf(numbers[i - 1])},${valueFor(numbers[i - 1])}`);
+  const csv = await bench.input(`table-${rows}.csv`, (path) => writeLines(path, 5 + rows * (VALUE_BYTES + 18), lineAt));
+  const before = () => bench.sh('rm -rf "$SENGI_HOME"; sync');
+  const { sengi } = await bench.time({ sengi: `sengi table import t ${csv} --key id --family f` }, { rounds, before });
+  assert.equal(Number(bench.sh('sengi table count t')), rows);
+  return sengi;
+}
+
 async function narrowRows(bench, rows, names, rounds) {
   const label = `${rows / 1e6}M rows`;
   const numbers = shuffled(rows);
-  const keys = Array.from(shuffled(rows).subarray(0, 500_000), keyOf);
+  const gets = rows > 1e6 ? 200_000 : 500_000;
   const openers = {
     ...Object.fromEntries(names.map((name) => [name, engines[name]])),
     replicated: (path) => engines.sengi(path, 3),
   };
   const { replicated, ...loads } = await timeLoads(bench, openers, numbers, { rounds });
-  const rocks = timeRocksDb(bench, rows, keys.length);
+  const rocks = timeRocksDb(bench, rows, gets);
   const rival = rocks.load < loads.LevelDB ? 'RocksDB' : 'LevelDB';
   const all = { ...loads, RocksDB: rocks.load };
   reportRates(bench, `table: synced batches, ${label}, one replica`, rows, 'rows', all, rival);
@@ -200,31 +224,26 @@ async function narrowRows(bench, rows, names, rounds) {
     [rival]: all[rival],
   });
 
-  const get = (engine) => keys.reduce((sum, key) => digest(sum, engine.get(key)), 0);
+  const get = randomGets(gets, rows, (engine, n) => engine.get(keyOf(n)));
   const reads = await timeReads(bench, names, { get, scan: (engine) => engine.scan() }, rounds);
-  reportRates(
-    bench,
-    `table: random gets, ${label}`,
-    keys.length,
-    'gets',
-    { ...reads.get, RocksDB: rocks.get },
-    'LevelDB',
-  );
+  reportRates(bench, `table: random gets, ${label}`, gets, 'gets', { ...reads.get, RocksDB: rocks.get }, 'LevelDB');
   reportRates(bench, `table: full scan, ${label}`, rows, 'rows', { ...reads.scan, RocksDB: rocks.scan }, 'LevelDB');
 
+  const imported = { sengi: await timeImport(bench, numbers, rounds), RocksDB: rocks.load };
+  reportRates(bench, `table import of CSV, ${label}, three replicas`, rows, 'rows', imported, 'RocksDB');
+  await timeCommands(bench, `${label} imported`);
   bench.env.SENGI_HOME = join(bench.dir, 'replicated');
-  const key = keyOf(numbers[0]);
-  assert.equal(bench.sh(`sengi table get t ${key} f:v --raw`), valueFor(numbers[0]).toString());
+  await timeCommands(bench, `${label} put in batches`);
+}
+
+async function timeCommands(bench, label) {
+  const key = keyOf(123_456);
+  assert.equal(bench.sh(`sengi table get t ${key} f:v --raw`).length, VALUE_BYTES);
   const commands = { ls: 'sengi dfs ls /', get: `sengi table get t ${key}`, put: `sengi table put t ${key} f:w=1` };
-  const { ls, ...ours } = await bench.time(commands, { rounds: 31 });
-  for (const [command, seconds] of Object.entries(ours)) {
-    bench.report({
-      work: `table ${command} from the shell, ${label}`,
-      ours: seconds,
-      peer: 'sengi dfs ls',
-      theirs: ls,
-      within: 1.3,
-    });
+  const { ls, ...others } = await bench.time(commands, { rounds: 31 });
+  for (const [command, ours] of Object.entries(others)) {
+    const work = `table ${command} from the shell, ${label}`;
+    bench.report({ work, ours, peer: 'sengi dfs ls', theirs: ls, within: 1.3 });
   }
 }
 
@@ -241,13 +260,10 @@ export const cases = {
     const options = { method: 'writeWide', batchRows: BATCH_ROWS / WIDE_COLUMNS, rounds: 3 };
     const loads = await timeLoads(bench, engines, shuffled(rows), options);
     reportRates(bench, `table: synced batches, ${label}`, cells, 'cells', loads, 'LevelDB');
-    const wanted = Array.from(shuffled(cells).subarray(0, 300_000), (n) => [
-      keyOf(n % rows),
-      columns[Math.floor(n / rows)],
-    ]);
-    const get = (engine) => wanted.reduce((sum, [key, column]) => digest(sum, engine.getCell(key, column)), 0);
+    const gets = 300_000;
+    const get = randomGets(gets, cells, (engine, n) => engine.getCell(keyOf(n % rows), columns[Math.floor(n / rows)]));
     const reads = await timeReads(bench, Object.keys(engines), { get, scan: (engine) => engine.scanWide() }, 3);
-    reportRates(bench, `table: random gets of one cell, ${label}`, wanted.length, 'gets', reads.get, 'LevelDB');
+    reportRates(bench, `table: random gets of one cell, ${label}`, gets, 'gets', reads.get, 'LevelDB');
     reportRates(bench, `table: full scan, ${label}`, cells, 'cells', reads.scan, 'LevelDB');
   },
 };

@@ -13,6 +13,8 @@ export class Block {
   readonly entries: ArrayLike<number>;
   /** Set by each use and cleared by the cache, which evicts what it finds clear. */
   used = true;
+  /** What `prefetch` read, kept so that the compiler cannot drop the reads. */
+  touched = 0;
   private prefixIndex: Int32Array | undefined;
   private searches = 0;
 
@@ -22,6 +24,18 @@ export class Block {
   ) {
     this.view = viewOf(bytes);
     this.entries = entries ?? listEntries(this.view);
+  }
+
+  /** Sorted entries of a memtable lie all over it. Reading several in a tight loop lets their cache misses overlap. */
+  prefetch(from: number, to: number): void {
+    const { bytes, entries } = this;
+    const last = bytes.length - 1;
+    let touched = 0;
+    for (let i = from; i < Math.min(to, entries.length); i++) {
+      const entry = entries[i]!;
+      touched |= bytes[entry]! | bytes[Math.min(last, entry + 64)]! | bytes[Math.min(last, entry + 128)]!;
+    }
+    this.touched = touched;
   }
 
   /** Like `lowerBound`, but if no entry has the prefix it may give the end instead. */

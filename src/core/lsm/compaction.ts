@@ -7,8 +7,8 @@ import type { SSTableInfo, SSTableOutput } from './storage.js';
 /** How many SSTables of about one size may gather. Each entry is rewritten once for every such factor of growth. */
 const TIER_WIDTH = 6;
 
-/** A turn takes less than a sync, so a compaction runs while its process's writes wait for theirs. */
-const ENTRIES_PER_TURN = 256;
+/** A turn takes about as long as a sync, so a compaction runs while its process's writes wait for theirs. */
+const ENTRIES_PER_TURN = 1024;
 
 /**
  * How many of the newest SSTables to merge with the memtable: none, for a minor compaction, until a tier is full. An

@@ -7,6 +7,8 @@ import { compareKeys, type Key } from './keys.js';
 import type { Probe } from './prefix-index.js';
 import { ReadAhead, type ReadStats, type SSTable } from './sstable.js';
 
+const PREFETCH_ENTRIES = 32;
+
 /** Walks one sorted source, a run of the memtable or an SSTable, in one direction. */
 export class SourceCursor {
   block: Block;
@@ -15,6 +17,7 @@ export class SourceCursor {
   private readonly sstable: SSTable | undefined;
   private blockNumber = 0;
   private index = 0;
+  private steps = 0;
   private ahead: ReadAhead | undefined;
 
   constructor(
@@ -55,10 +58,16 @@ export class SourceCursor {
   next(): boolean {
     this.index += this.step;
     if ((this.index < 0 || this.index >= this.block.entries.length) && !this.nextBlock()) return false;
+    if (!this.sstable && ++this.steps % PREFETCH_ENTRIES === 0) this.prefetch();
     const entry = this.block.entries[this.index]!;
     this.keyStart = entry + ENTRY_HEADER_BYTES;
     this.keyEnd = keyEndOf(this.block.view, entry);
     return true;
+  }
+
+  private prefetch(): void {
+    const from = this.step > 0 ? this.index : Math.max(0, this.index - PREFETCH_ENTRIES);
+    this.block.prefetch(from, from + PREFETCH_ENTRIES);
   }
 
   private nextBlock(): boolean {

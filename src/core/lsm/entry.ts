@@ -10,7 +10,7 @@ import { copyWords } from './keys.js';
 
 export const ENTRY_HEADER_BYTES = 6;
 export const TOMBSTONE = -1;
-const MAX_KEY_BYTES = 0xffff;
+export const MAX_KEY_BYTES = 0xffff;
 
 export function keyEndOf(view: DataView, entry: number): number {
   return entry + ENTRY_HEADER_BYTES + view.getUint16(entry, true);

@@ -4,15 +4,14 @@
 import { viewOf } from '../base/bytes.js';
 import { SengiError } from '../base/errors.js';
 import type { Block } from '../lsm/block.js';
-import { prefixEnd, sharedBytes } from '../lsm/keys.js';
+import { type Key, prefixEnd, sharedBytes } from '../lsm/keys.js';
 import type { Bytes, ReadOptions } from './api.js';
 import { encodeColumn, fieldEnd, fieldText, TIMESTAMP_BYTES, timestampOf } from './cell-key.js';
 import { familyNamed, type Schema } from './schema.js';
 
 /** A family or a single column that is wanted, with its family's policy. */
-interface Wanted {
+interface Wanted extends Key {
   prefix: Buffer;
-  view: DataView;
   maxVersions: number;
   maxAgeMs: number | undefined;
 }
@@ -55,6 +54,11 @@ export class CellFilter {
     this.rowPattern = options.rowPattern;
     this.valuePattern = options.valuePattern;
     this.reset();
+  }
+
+  /** What follows the row in every key that could be accepted, if only one family or column is wanted. */
+  get onlyColumn(): Key | undefined {
+    return this.wanted.length === 1 ? this.wanted[0] : undefined;
   }
 
   /** Makes the next cell begin a row. */
@@ -124,11 +128,32 @@ export class CellFilter {
   }
 }
 
+/** A program asks for the same few columns again and again, and a get should not have to encode them each time. */
+const recentlyWanted = new WeakMap<Schema, Map<string, Wanted[]>>();
+const MAX_RECENTLY_WANTED = 1000;
+
+function wantedColumns(schema: Schema, columns: readonly Bytes[] = []): Wanted[] {
+  if (!columns.every((column) => typeof column === 'string' && column && !column.includes('\0')))
+    return encodeWanted(schema, columns);
+  let recent = recentlyWanted.get(schema);
+  if (!recent || recent.size === MAX_RECENTLY_WANTED) {
+    recent = new Map();
+    recentlyWanted.set(schema, recent);
+  }
+  const id = columns.length === 1 ? (columns[0] as string) : columns.join('\0');
+  let wanted = recent.get(id);
+  if (!wanted) {
+    wanted = encodeWanted(schema, columns);
+    recent.set(id, wanted);
+  }
+  return wanted;
+}
+
 /** In the order of their keys. */
-function wantedColumns(schema: Schema, columns: readonly Bytes[] | undefined): Wanted[] {
-  const prefixes = (columns?.length ? columns : schema.families.map(({ name }) => name)).map(encodeColumn);
+function encodeWanted(schema: Schema, columns: readonly Bytes[]): Wanted[] {
+  const prefixes = (columns.length > 0 ? columns : schema.families.map(({ name }) => name)).map(encodeColumn);
   return prefixes.sort(Buffer.compare).map((prefix) => {
     const { maxVersions = Infinity, maxAgeMs } = familyNamed(schema, fieldText(prefix, 0));
-    return { prefix, view: viewOf(prefix), maxVersions, maxAgeMs };
+    return { prefix, view: viewOf(prefix), size: prefix.length, maxVersions, maxAgeMs };
   });
 }

@@ -73,10 +73,16 @@ export function decodeField(bytes: Uint8Array, start: number): Buffer {
   return field;
 }
 
-/** The row or qualifier that starts at `start`, read as UTF-8. */
-export function fieldText(bytes: Buffer, start: number): string {
+/** Where a row or qualifier has its first escape or its closing zero. */
+export function plainFieldEnd(bytes: Uint8Array, start: number): number {
   let end = start;
   while (bytes[end]! > ESCAPE) end++;
+  return end;
+}
+
+/** The row or qualifier that starts at `start`, read as UTF-8. */
+export function fieldText(bytes: Buffer, start: number): string {
+  const end = plainFieldEnd(bytes, start);
   return bytes[end] === 0 ? bytes.toString(undefined, start, end) : decodeField(bytes, start).toString();
 }
 

@@ -1,11 +1,12 @@
 import { viewOf } from '../base/bytes.js';
+import { MAX_KEY_BYTES } from '../lsm/entry.js';
 import { copyWords, type Key } from '../lsm/keys.js';
 import type { Bytes } from './api.js';
 import { checkRowSize, MAX_ROW_BYTES, toBuffer, writeField } from './cell-key.js';
 
 /** The range of one row's keys, in buffers that are used again for the next row. */
 export class RowKey {
-  private readonly bytes = Buffer.alloc(2 * MAX_ROW_BYTES + 1);
+  private readonly bytes = Buffer.alloc(MAX_KEY_BYTES);
   readonly start: Key = { view: viewOf(this.bytes), size: 0 };
   private readonly after: Key = { view: viewOf(Buffer.alloc(this.bytes.length)), size: 0 };
 
@@ -14,6 +15,14 @@ export class RowKey {
     if (!surelyFits) checkRowSize((row instanceof Uint8Array ? row : toBuffer(row)).length);
     this.start.size = writeField(row, 0, this.bytes, 0);
     return this;
+  }
+
+  /** Narrows the range to a family or column, as `encodeColumn` gives it. */
+  narrow(column: Key): void {
+    const { start } = this;
+    const size = Math.min(column.size, MAX_KEY_BYTES - start.size); // No stored key is nearly as long.
+    copyWords(column.view, 0, start.view, start.size, size);
+    start.size += size;
   }
 
   get end(): Key {

@@ -8,6 +8,7 @@ import {
   encodeColumn,
   fieldEnd,
   fieldText,
+  plainFieldEnd,
   splitColumn,
   TIMESTAMP_BYTES,
   timestampOf,
@@ -46,7 +47,7 @@ export class StoredRow implements Row {
   }
 
   get key(): Buffer {
-    return decodeField(this.blockOf(0).bytes, this.entryOf(0) + ENTRY_HEADER_BYTES);
+    return fieldAt(this.blockOf(0), this.entryOf(0) + ENTRY_HEADER_BYTES);
   }
 
   get keyText(): string {
@@ -54,16 +55,16 @@ export class StoredRow implements Row {
   }
 
   get cells(): Cell[] {
-    this.decoded ??= Array.from({ length: this.cellCount }, (_, cell) => {
-      const { bytes, view } = this.blockOf(cell);
+    if (this.decoded) return this.decoded;
+    this.decoded = [];
+    let family = '';
+    for (let cell = 0; cell < this.cellCount; cell++) {
+      const { bytes } = this.blockOf(cell);
       const familyStart = this.columnStartOf(cell);
-      return {
-        family: fieldText(bytes, familyStart),
-        qualifier: decodeField(bytes, fieldEnd(view, familyStart)),
-        timestamp: this.timestampAt(cell),
-        value: this.valueAt(cell),
-      };
-    });
+      if (!isFieldText(bytes, familyStart, family)) family = fieldText(bytes, familyStart);
+      const qualifier = fieldAt(this.blockOf(cell), familyStart + family.length + 1);
+      this.decoded.push({ family, qualifier, timestamp: this.timestampAt(cell), value: this.valueAt(cell) });
+    }
     return this.decoded;
   }
 
@@ -133,6 +134,17 @@ export class StoredRow implements Row {
     }
     return found;
   }
+}
+
+function fieldAt({ bytes, view }: Block, start: number): Buffer {
+  const end = plainFieldEnd(bytes, start);
+  return bytes[end] === 0 ? copyOut(view, start, end - start) : decodeField(bytes, start);
+}
+
+/** `text` is ASCII. */
+function isFieldText(bytes: Buffer, start: number, text: string): boolean {
+  for (let i = 0; i < text.length; i++) if (bytes[start + i] !== text.charCodeAt(i)) return false;
+  return bytes[start + text.length] === 0;
 }
 
 /** A program asks every row for the same few columns. */

@@ -48,13 +48,12 @@ export class OpenTable implements Table {
 
   getSync(row: Bytes, options?: GetOptions): StoredRow | undefined {
     const { set } = this;
-    const { start, end } = set.row.set(row);
-    const cursor = set
-      .freshTabletOf(start)
-      .tree()
-      .lookUp(start, end, options?.stats ?? this.unusedStats);
+    const key = set.row.set(row);
+    const tree = set.freshTabletOf(key.start).tree();
     const filter = options ? new CellFilter(set.table, options, set.host.clock) : this.plainFilter();
-    return new ForwardRowReader(cursor, filter).next();
+    const column = options?.columns?.length ? filter.onlyColumn : undefined;
+    if (column) key.narrow(column);
+    return new ForwardRowReader(tree.lookUp(key.start, key.end, options?.stats ?? this.unusedStats), filter).next();
   }
 
   scan(options: ScanOptions = {}): TableScan {
