@@ -35,6 +35,10 @@ async function load(format: FormatName): Promise<Format> {
       return (await import('./text/text-lines.js')).textLines;
     case 'jsonl':
       return (await import('./text/json-lines.js')).jsonLines;
+    case 'parquet':
+      return (await import('./parquet/parquet.js')).parquet;
+    case 'avro':
+      return (await import('./avro/avro.js')).avro;
     default:
       throw new SengiError('USAGE', `"${format}" is not a format`, { remedy: `Use one of: ${FORMATS.join(', ')}.` });
   }

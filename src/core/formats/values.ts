@@ -48,6 +48,16 @@ export function integerOfBytes(bytes: Uint8Array): Integer {
   return toInteger(BigInt.asIntN(8 * bytes.length, BigInt(`0x0${Buffer.from(bytes).toString('hex')}`)));
 }
 
+/** Rounds down, so that a time before 1970 stays in the microsecond that holds it. */
+export function microsOfNanos(nanos: bigint): Integer {
+  return toInteger(nanos / 1000n - (nanos % 1000n < 0n ? 1n : 0n));
+}
+
+/** Microseconds since midnight as `10:30:00.25`. Columns of times are read as text. */
+export function timeText(micros: Integer): string {
+  return timestampText(BigInt(micros)).replace(/^.*T|\.?0*Z$/g, '');
+}
+
 export function toPlain(value: Value, column: Column): Value {
   if (value === null) return null;
   switch (column.type) {

@@ -7,6 +7,8 @@ interface Libzstd {
   memory: { buffer: ArrayBuffer };
   malloc(bytes: number): number;
   free(pointer: number): void;
+  /** The length of the output, or negative on an error. */
+  ZSTD_decompress(target: number, capacity: number, source: number, length: number): number;
   ZSTD_createDCtx(): number;
   ZSTD_freeDCtx(context: number): void;
   /** Negative on an error, zero at the end of a frame, and otherwise positive. */
@@ -57,7 +59,7 @@ export async function* decompressZstd(input: Pieces): AsyncGenerator<Buffer> {
         for (let consumed = 0, full = false; consumed < part.length || (full && status > 0); ) {
           fields().set([source, part.length, consumed, target, BUFFER_BYTES, 0]);
           status = zstd.ZSTD_decompressStream(context, structs + 12, structs);
-          if (status < 0) throw new CorruptData(FAULTS[-status] ?? `the data is damaged (zstd error ${-status})`);
+          if (status < 0) throw faultOf(status);
           consumed = fields()[2]!;
           const produced = fields()[5]!;
           full = produced === BUFFER_BYTES;
@@ -70,6 +72,27 @@ export async function* decompressZstd(input: Pieces): AsyncGenerator<Buffer> {
     zstd.free(structs);
     zstd.ZSTD_freeDCtx(context);
   }
+}
+
+/** For blocks whose length is known, such as Parquet's pages. */
+export async function loadBlockDecompressor(): Promise<(block: Uint8Array, length: number) => Uint8Array> {
+  libzstd ??= loadLibzstd();
+  const zstd = await libzstd;
+  return (block, length) => {
+    const source = zstd.malloc(block.length + length);
+    if (source === 0) throw new CorruptData(`a block claims to hold ${length} bytes`);
+    const target = source + block.length;
+    new Uint8Array(zstd.memory.buffer).set(block, source);
+    const produced = zstd.ZSTD_decompress(target, length, source, block.length);
+    const bytes = new Uint8Array(zstd.memory.buffer, target, Math.max(0, produced)).slice();
+    zstd.free(source);
+    if (produced < 0) throw faultOf(produced);
+    return bytes;
+  };
+}
+
+function faultOf(status: number): CorruptData {
+  return new CorruptData(FAULTS[-status] ?? `the data is damaged (zstd error ${-status})`);
 }
 
 /** Writes a frame for every few MiB: the library has one streaming context, which two files could not share. */

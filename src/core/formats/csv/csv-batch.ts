@@ -1,4 +1,5 @@
 import type { BadRow, RowBatch } from '../format.js';
+import { StringCutter } from '../text/string-cutter.js';
 import { blankRow, type Row, type Value } from '../values.js';
 import { QUOTE } from './row-scanner.js';
 
@@ -21,7 +22,7 @@ export class CsvBatch implements RowBatch {
   isAscii = false;
   private readonly names: readonly string[];
   private readonly blank: Row;
-  private latin1: string | undefined;
+  private strings: StringCutter | undefined;
 
   constructor(names: readonly string[]) {
     this.names = names;
@@ -33,7 +34,7 @@ export class CsvBatch implements RowBatch {
     this.bytes = bytes;
     this.offset = offset;
     this.length = 0;
-    this.latin1 = undefined;
+    this.strings = undefined;
   }
 
   /** Whether the field is empty and has no quotes, which is how CSV writes a null. */
@@ -45,12 +46,8 @@ export class CsvBatch implements RowBatch {
 
   text(row: number, field: number): string {
     const i = 2 * (row * this.width + field);
-    const start = this.bounds[i]!;
-    const end = this.bounds[i + 1]!;
-    if (!this.isAscii && !this.isAsciiBetween(start, end)) return this.bytes.toString('utf8', start, end);
-    // Cutting one string of the whole batch is several times faster than decoding each field.
-    this.latin1 ??= this.bytes.toString('latin1', 0, this.usedBytes);
-    return this.latin1.substring(start, end);
+    this.strings ??= new StringCutter(this.bytes.subarray(0, this.usedBytes), this.isAscii);
+    return this.strings.cut(this.bounds[i]!, this.bounds[i + 1]!);
   }
 
   /** Strings, and null where `isNull`. */
@@ -81,11 +78,5 @@ export class CsvBatch implements RowBatch {
 
   rejectBytes(start: number, end: number, reason: string, remedy?: string): BadRow {
     return { position: this.offset + start, reason, remedy, source: Buffer.from(this.bytes.subarray(start, end)) };
-  }
-
-  private isAsciiBetween(start: number, end: number): boolean {
-    let bits = 0;
-    for (let at = start; at < end; at++) bits |= this.bytes[at]!;
-    return bits < 0x80;
   }
 }
