@@ -5,6 +5,7 @@ import { type ModuleTable, TaskRunner } from './core/engine/task-runner.js';
 const MODULES: ModuleTable = {
   streaming: () => import('./core/jobs/streaming/tasks.js'),
   'table-import': () => import('./core/jobs/table-import/tasks.js'),
+  pipeline: () => import('./core/flow/graph/run-steps.js'),
   'total-order': () => import('./core/jobs/total-order.js'),
 };
 

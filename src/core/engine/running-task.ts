@@ -11,7 +11,8 @@ import type { SpillSpace } from '../shuffle/merge.js';
 import { HashPartitioner, type Partitioner } from '../shuffle/partitioner.js';
 import { bytesIn, readRuns } from '../shuffle/reader.js';
 import { SpillFile, SpillReader } from '../shuffle/spill-file.js';
-import { ShuffleWriter } from '../shuffle/writer.js';
+import { Spool } from '../shuffle/spool.js';
+import { type Combine, ShuffleWriter } from '../shuffle/writer.js';
 import { Counters, ENGINE_GROUP } from './counters.js';
 import { ProgressReporter } from './progress-reporter.js';
 import type { AssignedInput, Assignment, TaskOutput, WorkerMessage, WorkerSettings } from './protocol.js';
@@ -23,6 +24,7 @@ export interface TaskHost {
   readonly workspace: Buffer;
   send(message: WorkerMessage): void;
   namedPipe(): string;
+  load(module: string): Promise<Record<string, unknown>>;
 }
 
 const MIN_REGION_BYTES = 128 * KIB;
@@ -85,7 +87,7 @@ export class RunningTask implements Task {
     return assigned.results;
   }
 
-  shuffle(partitioner?: Partitioner): ShuffleWriter {
+  shuffle(partitioner?: Partitioner, combine?: Combine): ShuffleWriter {
     const { shuffle, stageNumber } = this.assignment;
     assert(shuffle && !this.writer, `${this.stageId} has no shuffle to start`);
     const chosen = partitioner ?? new HashPartitioner(shuffle.partitions);
@@ -93,12 +95,26 @@ export class RunningTask implements Task {
     const { scratch, name } = this.host.settings;
     const file = (): SpillFile =>
       (this.shuffleFile ??= this.spillFile(join(scratch, `shuffle-${stageNumber}-${name}`)));
-    this.writer = new ShuffleWriter(this.takeRegion(), chosen, shuffle.sort === 'map' ? 'group' : 'scatter', file);
+    this.writer = new ShuffleWriter(
+      this.takeRegion(),
+      chosen,
+      shuffle.sort === 'map' ? 'group' : 'scatter',
+      file,
+      combine,
+    );
     return this.writer;
   }
 
   sorter(buffering: 'sort' | 'group' = 'sort'): ExternalSorter {
     return new ExternalSorter(this.takeRegion(), buffering, this.space);
+  }
+
+  spool(): Spool {
+    return new Spool(this.space);
+  }
+
+  load(module: string): Promise<Record<string, unknown>> {
+    return this.host.load(module);
   }
 
   async openPart(name: string): Promise<Pick<PartWriter, 'write'>> {

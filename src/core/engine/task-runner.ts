@@ -6,7 +6,6 @@ import { errorCode, errorMessage, SengiError } from '../base/errors.js';
 import { GIB } from '../base/units.js';
 import { makeNamedPipes } from '../disk/streams.js';
 import { LostSegmentError } from '../shuffle/spill-file.js';
-import type { CodeRef } from './plan.js';
 import type { Assignment, TaskFailure, WorkerMessage, WorkerSettings } from './protocol.js';
 import { RunningTask, type TaskHost } from './running-task.js';
 import type { Task } from './task.js';
@@ -39,7 +38,7 @@ export class TaskRunner implements TaskHost {
     const { attemptId, code } = assignment;
     const task = new RunningTask(assignment, this);
     try {
-      const result = await (await this.load(code))(task, code.args);
+      const result = await ((await this.load(code.module))[code.export] as TaskFunction)(task, code.args);
       const output = await task.finish(result);
       task.close();
       this.send({ type: 'done', attemptId, output });
@@ -60,9 +59,8 @@ export class TaskRunner implements TaskHost {
     return this.pipes.pop()!;
   }
 
-  private async load(code: CodeRef): Promise<TaskFunction> {
-    const module = (await this.modules[code.module]?.()) ?? createRequire(import.meta.url)(code.module);
-    return module[code.export];
+  async load(module: string): Promise<Record<string, unknown>> {
+    return (await this.modules[module]?.()) ?? createRequire(import.meta.url)(module);
   }
 }
 

@@ -4,6 +4,8 @@ import type { RecordCursor } from '../shuffle/cursor.js';
 import type { ExternalSorter } from '../shuffle/external-sorter.js';
 import type { Partitioner } from '../shuffle/partitioner.js';
 import type { RecordSink } from '../shuffle/records.js';
+import type { Spool } from '../shuffle/spool.js';
+import type { Combine } from '../shuffle/writer.js';
 
 /** All that a stage's code sees of the engine. Nothing it writes counts unless it returns without throwing. */
 export interface Task extends ReadContext {
@@ -28,9 +30,10 @@ export interface Task extends ReadContext {
   results(input?: number): unknown[];
 
   /** Where the records for later stages go. Call it once. By default keys are hashed to the partitions. */
-  shuffle(partitioner?: Partitioner): RecordSink;
+  shuffle(partitioner?: Partitioner, combine?: Combine): RecordSink;
   /** Sorts within the task, in bounded memory. `group` is faster where keys repeat. */
   sorter(buffering?: 'sort' | 'group'): ExternalSorter;
+  spool(): Spool;
   /** Starts a file of the stage's sink, which is finished when the task is. Await each write. */
   openPart(name: string): Promise<{ write(bytes: Uint8Array): Promise<void> }>;
   /** A whole file of the stage's sink. */
@@ -39,6 +42,9 @@ export interface Task extends ReadContext {
   directory(): string;
   /** The path of a new named pipe. */
   namedPipe(): string;
+
+  /** The exports of a module, named as in a `CodeRef`. */
+  load(module: string): Promise<Record<string, unknown>>;
 
   addToCounter(group: string, name: string, amount: number): void;
   /** Keys with many records, for the job's status. */

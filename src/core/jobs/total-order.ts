@@ -131,12 +131,13 @@ export function scatterByRange(task: Task): void {
 }
 
 /**
- * The stages that put the records of `source` in total order. Its tasks write one unsorted partition and return a
- * `KeySample`. Read the last stage by partition.
+ * The stages that put the records of `sources` in total order. Their tasks write one unsorted partition and return a
+ * `KeySample`. Read all the stages after the first by partition.
  */
-export function totalOrderStages(source: Stage, partitions: number): Stage[] {
-  const bounds = boundsStage(`${source.id}-bounds`, [source.id], partitions);
-  const scatter: Stage = {
+export function totalOrderStages(sources: readonly Stage[], partitions: number): Stage[] {
+  const ids = sources.map(({ id }) => id);
+  const bounds = boundsStage(`${ids[0]}-bounds`, ids, partitions);
+  const scatter = (source: Stage): Stage => ({
     id: `${source.id}-scatter`,
     code: { module: 'total-order', export: 'scatterByRange' },
     tasks: taskCount(source),
@@ -147,6 +148,6 @@ export function totalOrderStages(source: Stage, partitions: number): Stage[] {
     shuffle: { ...source.shuffle, partitions, sort: 'reduce' },
     policy: { backups: true },
     resumeKey: '',
-  };
-  return [bounds, scatter];
+  });
+  return [bounds, ...sources.map(scatter)];
 }

@@ -5,6 +5,7 @@ import type { RecordBuffer } from './record-buffer.js';
 import type { Records } from './records.js';
 import type { RunWriter } from './run.js';
 import { KeySorter } from './sort-keys.js';
+import type { Combine } from './writer.js';
 
 /** What the buffers that sort have in common: they see their region as bytes and as integers, and spill alike. */
 export abstract class SortingBuffer implements RecordBuffer {
@@ -25,9 +26,9 @@ export abstract class SortingBuffer implements RecordBuffer {
   /** A cursor for each bucket, which holds until the next `add`. Leaves the buffer empty. */
   abstract drain(): RecordCursor[];
 
-  spill(run: RunWriter): void {
+  spill(run: RunWriter, combine?: Combine): void {
     for (const cursor of this.drain()) {
-      run.writeAll(cursor);
+      run.writeAll(combine ? combine(cursor) : cursor);
       run.endBucket();
     }
   }

@@ -1,6 +1,7 @@
 // The writing side of a shuffle: buffers records in a fixed region, and spills a run whenever that is full.
 import { viewOf } from '../base/bytes.js';
 import { KIB, MIB } from '../base/units.js';
+import type { RecordCursor } from './cursor.js';
 import { GroupBuffer } from './group-buffer.js';
 import type { Partitioner } from './partitioner.js';
 import type { RecordBuffer } from './record-buffer.js';
@@ -18,6 +19,9 @@ import { allocate } from './wide-bytes.js';
  * - `group` does too, but stores repeated keys once, and falls back to `sort` if they hardly repeat.
  */
 export type Buffering = 'scatter' | 'sort' | 'group';
+
+/** Turns the sorted records of a bucket into fewer with the same keys, as they are spilled. Not for `scatter`. */
+export type Combine = (sorted: RecordCursor) => RecordCursor;
 
 /** Grouping is given up once this many keys were seen and nine records in ten brought a new one. */
 const GROUP_TRIAL_KEYS = 32_768;
@@ -37,6 +41,7 @@ export class ShuffleWriter implements RecordSink {
     private readonly partitioner: Partitioner,
     buffering: Buffering,
     private readonly file: () => SpillFile,
+    private readonly combine?: Combine,
   ) {
     const scatterBytes = Math.max(SCATTER_MIN_BYTES, partitioner.buckets * SCATTER_BYTES_PER_BUCKET);
     if (buffering === 'scatter') this.buffer = new ScatterBuffer(region.subarray(0, scatterBytes), partitioner);
@@ -70,7 +75,7 @@ export class ShuffleWriter implements RecordSink {
 
   private spill(): void {
     const run = new RunWriter(this.file(), this.partitioner.buckets);
-    this.buffer.spill(run);
+    this.buffer.spill(run, this.combine);
     this.runs.push(run.finish());
   }
 

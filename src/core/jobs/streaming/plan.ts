@@ -59,7 +59,7 @@ export async function planStreaming(job: Job, spec: StreamingJob): Promise<Plan>
     );
   } else if (spec.totalOrder && partitions > 1) {
     const source: Stage = { ...map({ destination: 'sampler' }), shuffle: { partitions: 1, sort: 'none' } };
-    stages.push(source, ...totalOrderStages(source, partitions));
+    stages.push(source, ...totalOrderStages([source], partitions));
   } else {
     stages.push({ ...map({ destination: 'hash' }), shuffle: { partitions, sort: 'map' } });
   }
