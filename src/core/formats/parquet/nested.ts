@@ -1,34 +1,37 @@
-import type { AsyncBuffer, Compressors, FileMetaData } from 'hyparquet';
-import { parseJson } from '../json.js';
-import { microsOfNanos, toInteger, toPlain, type Value } from '../values.js';
+// Lists, maps and records, which hyparquet puts together from their leaves. Within them values take their plain form.
+import type { SchemaTree } from 'hyparquet';
+import { assembleLists, assembleNested } from 'hyparquet/src/assemble.js';
+import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
+import { toInteger, toPlain, type Value } from '../values.js';
+import type { Page } from './pages.js';
+import { readingOf } from './parquet-types.js';
 
-const timestamp = (micros: number | bigint): Value => toPlain(micros, { name: '', type: 'timestamp' });
+export interface Leaf {
+  /** From the schema's root. */
+  path: SchemaTree[];
+  pages: Iterable<Page>;
+}
 
-/** Within a list, map or record, values take their plain form. */
-const PARSERS = {
-  timestampFromMilliseconds: (ms: bigint) => timestamp(ms * 1000n),
-  timestampFromMicroseconds: timestamp,
-  timestampFromNanoseconds: (nanos: bigint) => timestamp(microsOfNanos(nanos)),
-  dateFromDays: (days: number) => toPlain(days, { name: '', type: 'date' }),
-  jsonFromBytes: (bytes: Uint8Array) => parseJson(Buffer.from(bytes).toString()),
-};
-
-/** Reads a whole column of lists, maps or records, which hyparquet puts together from their leaves. */
-export async function readNested(
-  file: AsyncBuffer,
-  metadata: FileMetaData,
-  name: string,
-  compressors: Compressors,
-): Promise<Value[]> {
-  const { parquetReadObjects } = await import('hyparquet/src/read.js');
-  const options = { file, metadata, columns: [name], compressors, parsers: PARSERS, utf8: false };
-  return (await parquetReadObjects(options)).map((row) => normalize(row[name]));
+/** A value for each row of a row group. */
+export function assemble(field: SchemaTree, leaves: readonly Leaf[]): Value[] {
+  const columns = new Map<string, unknown[]>();
+  for (const { path, pages } of leaves) {
+    const { column } = readingOf(path.at(-1)!, { asLeaf: true });
+    const rows: unknown[] = [];
+    for (const { values, definitions, repetitions } of pages) {
+      const plain = values.map((value) => toPlain(value, column));
+      assembleLists(rows, Array.from(definitions), Array.from(repetitions), plain, path);
+    }
+    columns.set(path.at(-1)!.path.join('.'), rows);
+  }
+  assembleNested(columns, field, DEFAULT_PARSERS);
+  return columns.get(field.element.name)!.map(normalize);
 }
 
 function normalize(value: unknown): Value {
   if (typeof value === 'bigint') return toInteger(value);
   if (typeof value !== 'object' || value === null) return (value ?? null) as Value;
-  if (value instanceof Uint8Array) return Buffer.from(value);
-  if (Symbol.iterator in value) return Array.from(value as Iterable<unknown>, normalize);
+  if (value instanceof Uint8Array || value instanceof Date) return value;
+  if (Array.isArray(value)) return value.map(normalize);
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, normalize(member)]));
 }

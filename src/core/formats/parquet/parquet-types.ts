@@ -24,13 +24,13 @@ export function isNested({ element, children }: SchemaTree): boolean {
   return children.length > 0 || element.repetition_type === 'REPEATED';
 }
 
-export function readingOf(field: SchemaTree): { column: Column; convert: Convert } {
+export function readingOf(field: SchemaTree, { asLeaf = false } = {}): { column: Column; convert: Convert } {
   const { name, type: physical, converted_type: converted = '', logical_type: logical } = field.element;
   const as = (type: ColumnType, convert: Convert, more = {}) => ({ column: { name, type, ...more }, convert });
   const isUnsigned = converted.startsWith('UINT') || (logical?.type === 'INTEGER' && !logical.isSigned);
   const whole = physical === 'INT64' ? int64s : physical === 'INT32' ? copy : each(integerOfBytes);
 
-  if (isNested(field)) return as('json', copy);
+  if (!asLeaf && isNested(field)) return as('json', copy);
   switch (logical?.type ?? converted.replace(/_(MILLIS|MICROS)$/, '')) {
     case 'DECIMAL': {
       const { precision, scale = 0 } = logical?.type === 'DECIMAL' ? logical : field.element;

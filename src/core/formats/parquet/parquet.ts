@@ -3,13 +3,14 @@
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
 import type { ColumnMetaData, Compressors, FileMetaData, RowGroup, SchemaTree } from 'hyparquet';
 import { parquetMetadataAsync, parquetSchema } from 'hyparquet/src/metadata.js';
+import { getSchemaPath } from 'hyparquet/src/schema.js';
 import { errorCode, errorMessage } from '../../base/errors.js';
 import { ColumnBatch } from '../column-batch.js';
 import { malformed, readRange } from '../data-file.js';
 import type { ByteRange, DataFile, Format, Layout, ReadOptions } from '../format.js';
 import type { Value } from '../values.js';
-import { readNested } from './nested.js';
-import { readPages } from './pages.js';
+import { assemble, type Leaf } from './nested.js';
+import { readPages, withNulls } from './pages.js';
 import { isNested, readingOf } from './parquet-types.js';
 
 const BATCH_ROWS = 8192;
@@ -105,13 +106,18 @@ async function pagesOf(
   const { name } = field.element;
   const chunks = group.columns.map((column) => column.meta_data!).filter((chunk) => chunk.path_in_schema[0] === name);
   const compressors = await loadDecompressors(chunks);
-  if (isNested(field)) {
-    const metadata = { ...footer, num_rows: group.num_rows, row_groups: [group] };
-    return [await readNested(slicesOf(file), metadata, name, compressors)].values();
+  const leaves: Leaf[] = [];
+  for (const chunk of chunks) {
+    const bytes = await readRange(file, chunkStart(chunk), chunkStart(chunk) + Number(chunk.total_compressed_size));
+    const path = getSchemaPath(footer.schema, chunk.path_in_schema);
+    if (!isNested(field) && chunk.num_values !== group.num_rows) throw new Error(`"${name}" has a wrong count of rows`);
+    leaves.push({ path, pages: readPages(bytes, chunk, path, compressors) });
   }
-  const start = chunkStart(chunks[0]!);
-  const bytes = await readRange(file, start, start + Number(chunks[0]!.total_compressed_size));
-  return readPages(bytes, chunks[0]!, [parquetSchema(footer), field], compressors);
+  return isNested(field) ? [assemble(field, leaves)].values() : flatPages(leaves[0]!);
+}
+
+function* flatPages({ pages }: Leaf): Generator<Value[]> {
+  for (const page of pages) yield withNulls(page);
 }
 
 async function loadDecompressors(chunks: readonly ColumnMetaData[]): Promise<Compressors> {
