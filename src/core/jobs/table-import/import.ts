@@ -137,7 +137,7 @@ function scatterStages(
     ];
   }
   const source: Stage = { ...read('sampler'), shuffle: { partitions: 1, sort: 'none' } };
-  const [bounds, scatter] = totalOrderStages(source, partitions);
+  const [bounds, scatter] = totalOrderStages([source], partitions);
   return [source, bounds!, { ...scatter!, keep: true }];
 }
 
