@@ -23,8 +23,7 @@ import type { TabletSet } from './tablet-set.js';
 /** A minor compaction. The caller holds the lock while it calls, but need not while it waits. */
 export async function flush(set: TabletSet, tablet: Tablet): Promise<void> {
   if (tablet.memtableBytes === 0) return;
-  const { sequence } = tablet.log;
-  const { lastTimestamp } = tablet;
+  const { lastSequence: sequence, lastTimestamp } = tablet;
   const { tree, release } = set.open(tablet).snapshot();
   // If a rival has flushed part of this memtable meanwhile, having those entries twice does no harm.
   await rewrite(set, tablet, tree, 0, undefined, (record, written) => {

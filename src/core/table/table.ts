@@ -24,6 +24,7 @@ import { ForwardRowReader } from './row-reader.js';
 import { intersect, keyRangeOf, Scanner, TableScan } from './scan.js';
 import type { Tablet } from './tablet.js';
 import type { LockedTablets, TabletSet } from './tablet-set.js';
+import { escaped } from './text/escapes.js';
 import { flushLog, Upkeep } from './upkeep.js';
 import { appendDraft, WriteQueue } from './write-queue.js';
 
@@ -108,7 +109,7 @@ export class OpenTable implements Table {
     const sum = await this.replace(row, column, (value) => {
       const text = value?.toString() ?? '0';
       if (/^\s*[+-]?\d{1,100}\s*$/.test(text)) return Buffer.from(String(BigInt(text) + BigInt(by)));
-      const cell = `${toBuffer(column)} of row "${toBuffer(row)}"`;
+      const cell = `${escaped(toBuffer(column))} of row "${escaped(toBuffer(row))}"`;
       throw new SengiError('NOT_A_NUMBER', `${cell} holds "${text.slice(0, 40)}", which is not a whole number`, {
         remedy: 'Put a number there first, or delete the cell to count from 0.',
       });

@@ -75,6 +75,11 @@ export class Tablet implements LogFollower {
     return { start, end: end.length > 0 ? end : undefined };
   }
 
+  /** The tablet's own count, since a log that was recovered from a stale mirror may count again from further back. */
+  get lastSequence(): number {
+    return this.unflushed.at(-1)?.readDoubleLE(0) ?? this.record.flushedSequence;
+  }
+
   get lastTimestamp(): number {
     return Math.max(this.record.lastTimestamp, this.unflushed.at(-1)?.readDoubleLE(8) ?? 0);
   }
@@ -126,7 +131,7 @@ export class Tablet implements LogFollower {
 
   /** Fills in the header of the log's next record. The caller holds the lock. */
   seal(record: Buffer, lastTimestamp: number): Buffer {
-    record.writeDoubleLE(this.log.sequence + 1, 0);
+    record.writeDoubleLE(this.lastSequence + 1, 0);
     record.writeDoubleLE(lastTimestamp, 8);
     this.isWritten = true;
     return record;

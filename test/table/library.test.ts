@@ -1,0 +1,148 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { Store } from '../../src/core/dfs/store.js';
+import { ReadStats } from '../../src/core/lsm/sstable.js';
+import { StoreTables } from '../../src/core/table/tables.js';
+import { openStore } from '../../src/index.js';
+import { Machine } from '../support/memory-disk.js';
+import { Random } from '../support/random.js';
+import { temporaryDirectory } from '../support/sandbox.js';
+
+async function newTable(options = {}) {
+  const clock = { ms: 1_700_000_000_000 };
+  const machine = new Machine(new Random(1));
+  const connect = () => new StoreTables(new Store({ disk: machine.spawn(), home: '/home' }), {}, () => clock.ms);
+  const tables = connect();
+  return { clock, machine, connect, tables, table: await tables.create('t', { families: ['f'], ...options }) };
+}
+
+const values = (table, row) => table.getSync(row, { versions: Infinity })?.cells.map(({ value }) => String(value));
+
+test('a store keeps its tables when it is opened again', async () => {
+  const home = join(temporaryDirectory(), 'home');
+  const store = await openStore({ home });
+  expect(await store.tables.list()).toEqual([]);
+  const users = await store.tables.create('users', { families: ['info'] });
+  const rows = Array.from({ length: 50_000 }, (_, i) => `user${(i * 7919) % 50_000}`);
+  await users.batch(rows.map((row) => ({ row, put: { 'info:name': `${row} é` } })));
+  void users.put('unawaited', { 'info:name': 'kept' });
+  await store.close();
+
+  const again = await openStore({ home });
+  onTestFinished(() => again.close());
+  const table = await again.tables.open('users');
+  const keys = [];
+  for await (const batch of table.scan({ prefix: 'user' }).batches(999)) keys.push(...batch.map((row) => row.keyText));
+  expect(keys).toEqual(rows.toSorted());
+  expect(rows.filter((row) => table.getSync(row).text('info:name') !== `${row} é`)).toEqual([]);
+  expect(rows.filter((row) => table.getSync(`${row}x`))).toEqual([]);
+  expect((await table.get('unawaited')).toObject()).toEqual({ 'info:name': 'kept' });
+});
+
+test('every pattern of bits in a value comes back, and belongs to the caller', async () => {
+  const { table } = await newTable();
+  const value = Buffer.from('010000000000f07f010000000000f4ffffffffffffffffff01', 'hex'); // As doubles, NaNs.
+  await table.put(value, { 'f:v': value });
+  await table.compact();
+  table.getSync(value).value('f:v').fill(0);
+  expect([table.getSync(value).key, table.getSync(value).value('f:v')]).toEqual([value, value]);
+});
+
+test('an age limit applies on read, and what it hid stays gone when it is lifted', async () => {
+  const { table, clock } = await newTable({ families: [{ name: 'f', maxAgeMs: 1000 }] });
+  await table.put('r', { 'f:q': 'old' });
+  clock.ms += 600;
+  await table.put('r', { 'f:q': 'new' });
+  expect(values(table, 'r')).toEqual(['new', 'old']);
+  clock.ms += 600;
+  expect(values(table, 'r')).toEqual(['new']);
+  await table.alter({ families: ['f'] });
+  clock.ms += 10_000;
+  expect(values(table, 'r')).toEqual(['new']);
+});
+
+test('a family that is dropped and added again is empty, for other processes too', async () => {
+  const { table, connect } = await newTable({ families: ['f', 'g'] });
+  const other = await connect().open('t');
+  await table.put('r', { 'f:q': '1', 'g:q': '2' });
+  await table.alter({ drop: ['g'] });
+  await expect(other.put('r', { 'g:q': '3' })).rejects.toMatchObject({ code: 'NO_SUCH_FAMILY' });
+  await table.alter({ families: ['g'] });
+  expect(other.getSync('r').toObject()).toEqual({ 'f:q': '1' });
+});
+
+test('a later put wins though the clock goes back, and shows after a delete whatever its timestamp', async () => {
+  const { table, clock, connect } = await newTable();
+  await table.put('r', { 'f:q': 'first' });
+  await table.compact();
+  clock.ms -= 60_000;
+  await (await connect().open('t')).put('r', { 'f:q': 'second' });
+  expect(values(table, 'r')).toEqual(['second', 'first']);
+  await table.delete('r');
+  await table.put('r', { 'f:q': 'third' }, { timestamp: 1 });
+  expect(values(table, 'r')).toEqual(['third']);
+});
+
+test('increments that are made together each count, past 2^53 and over a version from the future', async () => {
+  const { table } = await newTable();
+  await table.put('r', { 'f:n': '9007199254740990' }, { timestamp: 2e15 });
+  const sums = await Promise.all([1, 1, 1, 1].map(() => table.increment('r', 'f:n')));
+  expect(sums).toEqual([1n, 2n, 3n, 4n].map((n) => 9007199254740990n + n));
+  await table.put('r', { 'f:word': 'one' });
+  await expect(table.increment('r', 'f:word')).rejects.toMatchObject({ code: 'NOT_A_NUMBER' });
+});
+
+test.for([
+  ['EMPTY_ROW_KEY', '', { 'f:q': 'v' }],
+  ['TOO_LARGE', 'é'.repeat(2049), { 'f:q': 'v' }],
+  ['TOO_LARGE', 'r', { [`f:${'q'.repeat(16_385)}`]: 'v' }],
+  ['TOO_LARGE', 'r', { 'f:q': new Uint8Array(2 ** 26 + 1) }],
+  ['NO_SUCH_FAMILY', 'r', { 'g:q': 'v' }],
+  ['USAGE', 'r', { q: 'v' }],
+  ['USAGE', 'r', { 'f:q': 1 }],
+])('a batch refused with %s changes nothing, and spares the writes beside it (%#)', async ([code, row, put]) => {
+  const { table } = await newTable();
+  const refused = table.batch([
+    { row: 'a', put: { 'f:q': 'v' } },
+    { row, put },
+  ]);
+  const largest = table.put(Buffer.alloc(4096), [{ family: 'f', qualifier: Buffer.alloc(16_384), value: '' }]);
+  await expect(refused).rejects.toMatchObject({ code });
+  await largest;
+  expect([...table.scan()].map(({ key }) => key.length)).toEqual([4096]);
+});
+
+test('a get reads one block, and Bloom filters rule out the other SSTables', async () => {
+  const { table } = await newTable({ memtableBytes: 10_000 });
+  for (let part = 0; part < 4; part++) {
+    await table.batch(Array.from({ length: 500 }, (_, i) => ({ row: `row${4 * i + part}`, put: { 'f:q': 'v' } })));
+    await table.idle();
+  }
+  const stats = new ReadStats();
+  expect(table.getSync('row500', { stats })).toBeDefined();
+  expect(stats).toMatchObject({ blocksRead: 1, sstablesSkipped: 3 });
+});
+
+test('one column of a wide row costs a block or two', async () => {
+  const { table } = await newTable();
+  await table.put('r', Object.fromEntries(Array.from({ length: 20_000 }, (_, i) => [`f:${i}`, `value ${i}`])));
+  await table.compact();
+  const stats = new ReadStats();
+  expect(table.getSync('r', { columns: ['f:777', 'f:9999'], stats }).toObject()).toEqual({
+    'f:777': 'value 777',
+    'f:9999': 'value 9999',
+  });
+  expect(stats.blocksRead).toBeLessThan(6);
+});
+
+test('a handle follows its name when the table is dropped and created again', async () => {
+  const { table, connect } = await newTable();
+  await table.put('r', { 'f:q': 'v' });
+  const others = connect();
+  await others.drop('t');
+  expect(() => table.getSync('r')).toThrow('there is no table "t"');
+  await expect(table.put('r', { 'f:q': 'v' })).rejects.toMatchObject({ code: 'NO_SUCH_TABLE' });
+  await others.create('t', { families: ['g'] });
+  await table.put('s', { 'g:q': 'v' });
+  expect([...table.scan()].map((row) => row.keyText)).toEqual(['s']);
+});
