@@ -3,6 +3,7 @@ import type { Assignment } from './core/engine/protocol.js';
 import { type ModuleTable, TaskRunner } from './core/engine/task-runner.js';
 
 const MODULES: ModuleTable = {
+  hadoop: () => import('./core/jobs/hadoop/tasks.js'),
   streaming: () => import('./core/jobs/streaming/tasks.js'),
   'table-import': () => import('./core/jobs/table-import/tasks.js'),
   pipeline: () => import('./core/flow/graph/run-steps.js'),

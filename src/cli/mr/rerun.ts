@@ -7,6 +7,7 @@ import type { JobCommand } from './job-command.js';
 
 const COMMANDS: Record<string, () => Promise<{ default: new (argv: string[], config: Config) => JobCommand }>> = {
   'mr:run': () => import('../../commands/mr/run.js'),
+  'mr:streaming': () => import('../../commands/mr/streaming.js'),
 };
 
 /** Runs a job's command line again in this process, in the directory where it was first run. */

@@ -1,11 +1,10 @@
 import { Args, Flags } from '@oclif/core';
 import { jobFlags } from '../../cli/job.js';
 import { JobCommand } from '../../cli/mr/job-command.js';
+import { streamingFlags, streamingJobOf } from '../../cli/mr/streaming-flags.js';
 import { SengiError } from '../../core/base/errors.js';
 import { parseSize } from '../../core/base/units.js';
 import { parseLocation } from '../../core/io/location.js';
-import type { Script } from '../../core/jobs/scripts/run-script.js';
-import { shellScript } from '../../core/jobs/scripts/shell-script.js';
 import { planStreaming } from '../../core/jobs/streaming/plan.js';
 
 export default class MrRun extends JobCommand {
@@ -19,26 +18,14 @@ export default class MrRun extends JobCommand {
   ];
   static override args = { job: Args.string({ description: 'A built-in job', options: ['sort'] }) };
   static override flags = {
-    input: Flags.string({
-      char: 'i',
-      summary: 'A file, directory or glob to read; may be repeated (default: standard input)',
-      helpValue: 'PATH',
-      multiple: true,
-      multipleNonGreedy: true,
-    }),
+    ...streamingFlags,
     output: Flags.string({
       char: 'o',
       summary: 'The directory to create (default: standard output)',
       helpValue: 'PATH',
     }),
     overwrite: Flags.boolean({ summary: "Replace an earlier job's output, once this one has succeeded" }),
-    mapper: Flags.string({ summary: 'The command that turns input lines into keyed lines', helpValue: 'COMMAND' }),
-    combiner: Flags.string({ summary: "A reducer run on each mapper's output to shrink it", helpValue: 'COMMAND' }),
-    reducer: Flags.string({ summary: 'The command that reads the lines sorted by key', helpValue: 'COMMAND' }),
-    reducers: Flags.integer({
-      summary: "How many reducers, and so parts; 0 keeps the mapper's output in input order (default: 1)",
-      helpValue: 'N',
-    }),
+    compress: Flags.option({ summary: 'Compress the output', options: ['gzip', 'zstd', 'deflate'] as const })(),
     'split-size': Flags.string({
       summary: 'The input of one map task (default: 1M to 64M, by size)',
       helpValue: 'SIZE',
@@ -51,16 +38,11 @@ export default class MrRun extends JobCommand {
     if (!args.job && !flags.mapper && !flags.reducer && !flags.input && process.stdin.isTTY) {
       throw new SengiError('USAGE', 'nothing to run', { remedy: 'See `sengi mr run --help`.' });
     }
-    const script = (role: 'mapper' | 'combiner' | 'reducer'): Script | undefined =>
-      flags[role] === undefined ? undefined : shellScript(role, flags[role], process.cwd());
     const spec = {
-      inputs: (flags.input ?? ['-']).map((text) => parseLocation(text)),
+      ...streamingJobOf(flags),
       output: { location: parseLocation(flags.output ?? '-'), overwrite: flags.overwrite },
-      mapper: script('mapper'),
-      combiner: script('combiner'),
-      reducer: script('reducer'),
-      reducers: flags.reducers,
-      totalOrder: args.job === 'sort',
+      totalOrder: args.job === 'sort' || flags['total-order'],
+      codec: flags.compress,
       splitBytes: flags['split-size'] === undefined ? undefined : parseSize(flags['split-size']),
     };
     await this.runJob(flags, async (job) => job.run(await planStreaming(job, spec)));

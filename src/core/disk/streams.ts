@@ -1,4 +1,4 @@
-// What a job needs of the operating system beyond Disk: real pipes, and removal off the main thread.
+// What a job needs of the operating system beyond Disk: real pipes, links, and removal off the main thread.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { errorCode } from '../base/errors.js';
@@ -29,6 +29,8 @@ export function wakeReaders(path: string): void {
     if (errorCode(error) !== 'ENXIO' && errorCode(error) !== 'ENOENT') throw error;
   }
 }
+
+export const makeLink = (target: string, path: string): void => fs.symlinkSync(target, path);
 
 export const closeDescriptor = (fd: number): void => fs.closeSync(fd);
 

@@ -4,6 +4,7 @@ import { SengiError } from '../base/errors.js';
 import { formatSize, KIB, MIB } from '../base/units.js';
 
 export const NEWLINE = 0x0a;
+export const CARRIAGE_RETURN = 0x0d;
 export const MAX_LINE_BYTES = 256 * MIB;
 
 /** Readable bytes after the last line of a block, for code that reads a word at a time. */
@@ -24,10 +25,14 @@ export class LineBuffer {
   /** Up to here the bytes not yet taken hold no newline. */
   private searchedBytes = 0;
 
-  /** `name` says where the bytes come from, for the error about a line that is too long. */
+  /**
+   * `name` says where the bytes come from, for the error about a line that is too long. With `carriageReturnEndsLine`,
+   * a carriage return that no newline follows becomes one.
+   */
   constructor(
     public name: string,
     capacity = 256 * KIB,
+    readonly carriageReturnEndsLine = false,
   ) {
     this.bytes = Buffer.allocUnsafeSlow(capacity + SLACK_BYTES);
   }
@@ -66,7 +71,7 @@ export class LineBuffer {
 
   /** The whole lines added since the last call, if there are any. */
   take(): Lines | undefined {
-    const searchStart = this.searchedBytes;
+    const searchStart = this.carriageReturnEndsLine ? this.replaceLoneReturns() : this.searchedBytes;
     const last = this.bytes.subarray(searchStart, this.filledBytes).lastIndexOf(NEWLINE);
     this.searchedBytes = this.filledBytes;
     if (last < 0) return undefined;
@@ -78,6 +83,30 @@ export class LineBuffer {
   endLine(): void {
     if (this.heldBytes > 0 && this.bytes[this.filledBytes - 1] !== NEWLINE) this.add(Uint8Array.of(NEWLINE));
   }
+
+  /** Returns where it began: a byte early, since only now is it known what follows the last one of before. */
+  private replaceLoneReturns(): number {
+    const start = Math.max(this.takenBytes, this.searchedBytes - 1);
+    const fresh = this.bytes.subarray(start, this.filledBytes);
+    for (let i = fresh.indexOf(CARRIAGE_RETURN); i >= 0; i = fresh.indexOf(CARRIAGE_RETURN, i + 1)) {
+      if (i + 1 < fresh.length && fresh[i + 1] !== NEWLINE) fresh[i] = NEWLINE;
+    }
+    return start;
+  }
+}
+
+/** Removes a block's first bytes, in place. */
+export function dropBytes({ bytes, end }: Lines, count: number): Lines {
+  bytes.copyWithin(0, count, end);
+  return { bytes, end: end - count };
+}
+
+/** Removes every carriage return, in place. */
+export function dropCarriageReturns({ bytes, end }: Lines): Lines {
+  let kept = bytes.subarray(0, end).indexOf(CARRIAGE_RETURN);
+  if (kept < 0) return { bytes, end };
+  for (let i = kept; i < end; i++) if (bytes[i] !== CARRIAGE_RETURN) bytes[kept++] = bytes[i]!;
+  return { bytes, end: kept };
 }
 
 export function countLines({ bytes, end }: Lines): number {

@@ -7,7 +7,7 @@ import { nodeDisk } from '../disk/node-disk.js';
 import { readInOrder } from '../disk/user-files.js';
 import { type Codec, codecOfName } from '../formats/compression.js';
 import type { FileLocation, Location } from './location.js';
-import { type Entry, entriesIn } from './place.js';
+import { type Entry, entriesIn, type Place } from './place.js';
 import type { Storage } from './storage.js';
 import type { TableSource } from './table-input.js';
 import { walk } from './walk.js';
@@ -69,21 +69,24 @@ async function* entriesAt(storage: Storage, location: FileLocation, recursive: b
   }
 }
 
-async function describe(storage: Storage, { fs, path, shown, status }: Entry): Promise<InputFile> {
+export const uriOf = ({ fs, path }: Place): string => (fs.kind === 'local' ? 'file:' : 'hdfs://') + path;
+
+async function describe(storage: Storage, entry: Entry): Promise<InputFile> {
+  const { fs, path, shown, status } = entry;
+  const uri = uriOf(entry);
   const codec = codecOfName(path);
   if (fs.kind === 'store') {
     const reader = await storage.pin(path);
     const { size, modifiedMs } = reader.status;
     return {
       shown,
-      uri: `hdfs://${path}`,
+      uri,
       size,
       modifiedMs,
       codec,
       source: { kind: 'store', layout: reader.layout() },
     };
   }
-  const uri = `file:${path}`;
   if (status.kind === 'other')
     return { ...(await spool(storage, () => readInOrder(path) as Readable, shown, uri)), codec };
   return { shown, uri, size: status.size, modifiedMs: status.modifiedMs, codec, source: { kind: 'local', path } };

@@ -3,7 +3,7 @@ import { SengiError } from '../base/errors.js';
 import { KIB } from '../base/units.js';
 import { nodeDisk } from '../disk/node-disk.js';
 import { type Codec, decompress } from '../formats/compression.js';
-import { LineBuffer, type Lines, NEWLINE } from '../formats/lines.js';
+import { CARRIAGE_RETURN, LineBuffer, type Lines, NEWLINE } from '../formats/lines.js';
 import type { FileReader } from './file-system.js';
 import type { InputFile } from './inputs.js';
 import type { Piece } from './splits.js';
@@ -28,7 +28,6 @@ export interface PieceReader {
   close(): void;
 }
 
-const CARRIAGE_RETURN = 0x0d;
 const PROBE_BYTES = KIB;
 const COMPRESSED_READ_BYTES = 256 * KIB;
 
@@ -64,18 +63,22 @@ export async function* readLines(
 ): AsyncGenerator<Lines> {
   for (const piece of pieces) {
     buffer.name = piece.file.shown;
-    const reader = await openPiece(piece, context);
-    try {
-      for (let count = 1; count > 0; ) {
-        count = await reader.read(buffer.room());
-        buffer.added(count);
-        if (count === 0) buffer.endLine();
-        const lines = buffer.take();
-        if (lines) yield lines;
-      }
-    } finally {
-      reader.close();
+    yield* linesFrom(await openPiece(piece, context, buffer), buffer);
+  }
+}
+
+/** Closes the reader. */
+export async function* linesFrom(reader: PieceReader, buffer: LineBuffer): AsyncGenerator<Lines> {
+  try {
+    for (let count = 1; count > 0; ) {
+      count = await reader.read(buffer.room());
+      buffer.added(count);
+      if (count === 0) buffer.endLine();
+      const lines = buffer.take();
+      if (lines) yield lines;
     }
+  } finally {
+    reader.close();
   }
 }
 

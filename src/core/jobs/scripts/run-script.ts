@@ -19,11 +19,18 @@ export interface Script {
   argv: string[];
   directory: string;
   /** Added to the worker's environment. */
-  env: Record<string, string>;
+  env: Record<string, string | undefined>;
+  /** The local files that the command names, its programs among them. */
+  files?: string[];
+  /** Hadoop's manners, each of which is off by default. */
+  quirks?: { carriageReturnEndsLine: boolean; ignoresStatus: boolean; mustReadInput: boolean };
 }
 
 const PIPE_BYTES = 64 * KIB;
 const WAKE_MS = 25;
+
+/** Hadoop's buffers take in about this much that a script never reads. Beyond it, the task fails. */
+const UNREAD_BYTES = 512 * KIB;
 
 /**
  * The lines that the script prints. It may stop reading early, as `head` does. Throws at the end unless its status is
@@ -41,10 +48,10 @@ export async function* runScript(task: Task, script: Script, input: ByteSource):
   for (const fd of childEnds) closeDescriptor(fd);
 
   const feed = new Socket({ fd: stdin.writeFd, readable: false }).on('error', () => {}); // `writeAll` sees it.
-  const output = new OutputReader(stdout.readFd, `the output of the ${script.role}`);
+  const output = new OutputReader(stdout.readFd, script);
   const errors = new Socket({ fd: stderr.readFd, writable: false });
   const waker = setInterval(() => feed.destroyed && wakeReaders(stdin.path), WAKE_MS);
-  const fed = writeAll(feed, input);
+  const fed = writeAll(feed, input, script.quirks?.mustReadInput ? UNREAD_BYTES : 0);
   const ended = Promise.all([failureOf(child, script).finally(() => feed.destroy()), readReports(errors, task), fed]);
   ended.catch((error) => output.fail(error));
   try {
@@ -52,8 +59,13 @@ export async function* runScript(task: Task, script: Script, input: ByteSource):
       task.progress(0);
       yield lines;
     }
-    const [failure] = await ended;
+    const [failure, , unreadBytes] = await ended;
     if (failure) throw failure;
+    if (script.quirks?.mustReadInput && unreadBytes > UNREAD_BYTES) {
+      throw new SengiError('SCRIPT_FAILED', `the ${script.role} \`${script.command}\` left much of its input unread`, {
+        remedy: 'Hadoop fails such a task with a broken pipe. Have it read to the end, or use `sengi mr run`.',
+      });
+    }
   } finally {
     child.kill('SIGKILL');
     clearInterval(waker);
@@ -63,20 +75,24 @@ export async function* runScript(task: Task, script: Script, input: ByteSource):
   }
 }
 
-async function writeAll(socket: Socket, input: ByteSource): Promise<void> {
+/** Returns how much the script left unread, of which it counts little more than `countedBytes`. */
+async function writeAll(socket: Socket, input: ByteSource, countedBytes: number): Promise<number> {
+  let unreadBytes = 0;
   for await (const piece of input) {
     const error = await new Promise((resolve) => socket.write(piece, resolve));
-    if (error || socket.destroyed) break;
+    if (error || socket.destroyed) unreadBytes += piece.length;
+    if (unreadBytes > countedBytes) break;
   }
   socket.destroy();
+  return unreadBytes;
 }
 
-function failureOf(child: ChildProcess, { role, command, argv }: Script): Promise<SengiError | undefined> {
+function failureOf(child: ChildProcess, { role, command, argv, quirks }: Script): Promise<SengiError | undefined> {
   return new Promise((resolve) => {
     const fail = (what: string): void => resolve(new SengiError('SCRIPT_FAILED', `the ${role} \`${command}\` ${what}`));
     child.on('error', (error) => fail(`could not be started: ${argv[0]}: ${error.message}`));
     child.on('exit', (status, signal) => {
-      if (status === 0) resolve(undefined);
+      if (status === 0 || quirks?.ignoresStatus) resolve(undefined);
       else fail(signal ? `was killed by ${signal}` : `exited with status ${status}`);
     });
   });
@@ -90,8 +106,8 @@ class OutputReader {
   private error: unknown;
   private wake: () => void = () => {};
 
-  constructor(fd: number, name: string) {
-    this.lines = new LineBuffer(name);
+  constructor(fd: number, { role, quirks }: Script) {
+    this.lines = new LineBuffer(`the output of the ${role}`, undefined, quirks?.carriageReturnEndsLine);
     const buffer = Buffer.allocUnsafeSlow(PIPE_BYTES);
     const callback = (count: number): boolean => this.receive(buffer.subarray(0, count));
     this.socket = new Socket({ fd, writable: false, onread: { buffer, callback } } as SocketConstructorOpts);

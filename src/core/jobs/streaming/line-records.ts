@@ -1,4 +1,4 @@
-// Between lines and records. A line's key is the text before its first tab, and its value is all the rest, newline
+// Between lines and records. A line's key is the text before its first separator, and its value is all the rest, newline
 // included. So key and value, end to end, are the line byte for byte.
 import { viewOf } from '../../base/bytes.js';
 import { KIB } from '../../base/units.js';
@@ -8,24 +8,25 @@ import { BATCH_RECORDS, type RecordSink, Records } from '../../shuffle/records.j
 import { allocate, copyBytes } from '../../shuffle/wide-bytes.js';
 import type { KeyTally } from '../heavy-keys.js';
 
-const TABS = 0x09090909;
+const TAB = 0x09;
 const NEWLINES = 0x0a0a0a0a;
 const OUTPUT_BYTES = 256 * KIB;
 
 /** Hands each block of lines to `sink` as records, without copying it. */
-export function lineParser(sink: RecordSink): (lines: Lines) => void {
+export function lineParser(sink: RecordSink, separator = TAB): (lines: Lines) => void {
   const batch = new Records();
   return ({ bytes, end }) => {
     batch.use(bytes);
     for (let position = 0; position < end; ) {
-      position = parseLines(batch, position, end);
+      position = parseLines(batch, position, end, separator);
       sink.add(batch);
     }
   };
 }
 
 /** Fills the batch from `start` on, and returns where it stopped. */
-function parseLines(batch: Records, start: number, end: number): number {
+export function parseLines(batch: Records, start: number, end: number, separator: number): number {
+  const separators = Math.imul(separator, 0x01010101);
   const { bytes, view, bounds } = batch;
   let position = start;
   let filled = 0;
@@ -33,7 +34,7 @@ function parseLines(batch: Records, start: number, end: number): number {
     bounds[filled++] = position;
     for (; ; position += 4) {
       const word = view.getInt32(position, true);
-      const found = zeroBytes(word ^ TABS) | zeroBytes(word ^ NEWLINES);
+      const found = zeroBytes(word ^ separators) | zeroBytes(word ^ NEWLINES);
       if (found === 0) continue;
       position += firstMarkedByte(found);
       break;
@@ -109,4 +110,8 @@ class LineWriter {
     this.copies -= count;
     return stop;
   }
+}
+
+export function keyText({ bytes, keyStart, keyEnd }: RecordCursor): string {
+  return bytes.toString('utf8', keyStart, Math.min(keyEnd, keyStart + KIB));
 }

@@ -1,0 +1,67 @@
+// The flags that describe a job of scripts, which `mr run` runs and `mr check` tries out.
+import { Flags, type Interfaces } from '@oclif/core';
+import { SengiError } from '../../core/base/errors.js';
+import { parseLocation } from '../../core/io/location.js';
+import type { Script } from '../../core/jobs/scripts/run-script.js';
+import { shellScript } from '../../core/jobs/scripts/shell-script.js';
+import type { StreamingJob } from '../../core/jobs/streaming/plan.js';
+
+const repeatable = { multiple: true, multipleNonGreedy: true } as const;
+
+export const streamingFlags = {
+  input: Flags.string({
+    char: 'i',
+    summary: 'A file, directory or glob to read; may be repeated (default: standard input)',
+    helpValue: 'PATH',
+    ...repeatable,
+  }),
+  mapper: Flags.string({ summary: 'The command that turns input lines into keyed lines', helpValue: 'COMMAND' }),
+  combiner: Flags.string({ summary: "A reducer run on each mapper's output to shrink it", helpValue: 'COMMAND' }),
+  reducer: Flags.string({ summary: 'The command that reads the lines sorted by key', helpValue: 'COMMAND' }),
+  reducers: Flags.integer({
+    summary: "How many reducers, and so parts; 0 keeps the mapper's output in input order (default: 1)",
+    helpValue: 'N',
+  }),
+  separator: Flags.string({ char: 't', summary: 'What separates fields (default: a tab)', helpValue: 'TEXT' }),
+  'partition-by': Flags.string({
+    summary: 'The fields that choose the reducer, such as 1,2; they also sort first (default: the first sort field)',
+    helpValue: 'FIELDS',
+  }),
+  'sort-by': Flags.string({
+    summary: 'The fields to sort by, with n for numeric and r for reversed, such as 1,3nr (default: 1)',
+    helpValue: 'FIELDS',
+  }),
+  'sort-values': Flags.boolean({ summary: 'Order lines that tie by their bytes, not as they came' }),
+  'total-order': Flags.boolean({ summary: 'Make every key of a part sort before those of the next' }),
+  'skip-header': Flags.boolean({ summary: 'Leave out the first line of each file' }),
+  'whole-files': Flags.boolean({ summary: 'Give each file, whole, to a map task of its own' }),
+  env: Flags.string({ summary: 'A variable for the scripts; may be repeated', helpValue: 'NAME=VALUE', ...repeatable }),
+};
+
+export function streamingJobOf(
+  flags: Partial<Interfaces.InferredFlags<typeof streamingFlags>>,
+): Omit<StreamingJob, 'output'> {
+  const env = Object.fromEntries((flags.env ?? []).map(parseVariable));
+  const script = (role: 'mapper' | 'combiner' | 'reducer'): Script | undefined =>
+    flags[role] === undefined ? undefined : shellScript(role, flags[role], process.cwd(), env);
+  return {
+    inputs: (flags.input ?? ['-']).map((text) => parseLocation(text)),
+    mapper: script('mapper'),
+    combiner: script('combiner'),
+    reducer: script('reducer'),
+    reducers: flags.reducers,
+    separator: flags.separator,
+    partitionBy: flags['partition-by'],
+    sortBy: flags['sort-by'],
+    sortValues: flags['sort-values'],
+    totalOrder: flags['total-order'],
+    skipHeader: flags['skip-header'],
+    wholeFiles: flags['whole-files'],
+  };
+}
+
+function parseVariable(text: string): [string, string] {
+  const equals = text.indexOf('=');
+  if (equals < 1) throw new SengiError('USAGE', `--env takes NAME=VALUE, not "${text}"`);
+  return [text.slice(0, equals), text.slice(equals + 1)];
+}
