@@ -46,7 +46,7 @@ export function standInFor<R extends Role>(role: R, name: string): StandIn<R> {
   const isNamed = (known: string): boolean =>
     name.trim() === HADOOP + known || (role === 'input format' && known.endsWith(`.${name}`));
   const found = classes.find(([known]) => isNamed(known));
-  if (found) return found[1];
+  if (found) return found[1] as StandIn<R>;
   throw unsupported(`the ${role} ${name}`, `It has ${classes.map(([known]) => HADOOP + known).join(', ')}.`);
 }
 
