@@ -61,7 +61,13 @@ for (const entry of readdirSync('.').includes('dist') ? readdirSync('dist') : []
 }
 await Promise.all([
   build({ ...commonJs, entryPoints: ['src/cli/main.ts'], external: dependencies, outfile: 'dist/main.cjs' }),
-  build({ ...esModule, entryPoints: ['src/index.ts'], outfile: 'dist/index.js' }),
+  build({
+    ...esModule,
+    entryPoints: ['src/index.ts'],
+    splitting: true,
+    outdir: 'dist',
+    chunkNames: 'library/[name]-[hash]',
+  }),
   build({ ...commonJs, entryPoints: ['src/worker.ts'], outfile: 'dist/worker.cjs' }),
   catalogBundle(),
   ...[...new Set(commandPaths.map(topicOf))].map(topicBundle),

@@ -1,5 +1,6 @@
-export { SengiError } from './core/base/errors.js';
+export * from './core/flow/api.js';
 export { Trash } from './core/io/shell/trash.js';
 export { globStore } from './core/io/store-file-system.js';
 export type * from './core/table/api.js';
+export { type JobResult, type RunOptions, runJob } from './run-job.js';
 export { type OpenStoreOptions, openStore, type SengiStore } from './store.js';

@@ -6,6 +6,7 @@ const MODULES: ModuleTable = {
   hadoop: () => import('./core/jobs/hadoop/tasks.js'),
   streaming: () => import('./core/jobs/streaming/tasks.js'),
   'table-import': () => import('./core/jobs/table-import/tasks.js'),
+  flow: () => import('./core/flow/steps/index.js'),
   pipeline: () => import('./core/flow/graph/run-steps.js'),
   'total-order': () => import('./core/jobs/total-order.js'),
 };

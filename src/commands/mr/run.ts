@@ -1,5 +1,6 @@
 import { Args, Flags } from '@oclif/core';
 import { jobFlags } from '../../cli/job.js';
+import { flowFlags, flowJob } from '../../cli/mr/flow-job.js';
 import { JobCommand } from '../../cli/mr/job-command.js';
 import { streamingFlags, streamingJobOf } from '../../cli/mr/streaming-flags.js';
 import { SengiError } from '../../core/base/errors.js';
@@ -16,7 +17,12 @@ export default class MrRun extends JobCommand {
     'sengi mr run --input /logs --output /hits --mapper ./map.py --reducer ./reduce.py --reducers 4',
     'sengi mr run sort --input ./big.txt --output ./sorted --memory 512M',
   ];
-  static override args = { job: Args.string({ description: 'A built-in job', options: ['sort'] }) };
+  static override strict = false;
+  static override args = {
+    job: Args.string({
+      description: 'A TypeScript file, or one of: sort, wordcount, grep, index, join, distinct, top',
+    }),
+  };
   static override flags = {
     ...streamingFlags,
     output: Flags.string({
@@ -30,11 +36,15 @@ export default class MrRun extends JobCommand {
       summary: 'The input of one map task (default: 1M to 64M, by size)',
       helpValue: 'SIZE',
     }),
+    ...flowFlags,
     ...jobFlags,
   };
 
   async run(): Promise<void> {
-    const { args, flags } = await this.parse(MrRun);
+    const { args, argv, flags } = await this.parse(MrRun);
+    if (args.job && args.job !== 'sort') {
+      return this.runJob({ ...flags, quiet: flags.quiet || flags.explain }, flowJob(argv as string[], flags));
+    }
     if (!args.job && !flags.mapper && !flags.reducer && !flags.input && process.stdin.isTTY) {
       throw new SengiError('USAGE', 'nothing to run', { remedy: 'See `sengi mr run --help`.' });
     }

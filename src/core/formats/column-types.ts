@@ -10,7 +10,7 @@ export function inferType(values: readonly Value[]): ColumnType {
   return types.size > 1 ? 'json' : ([...types][0] ?? 'string');
 }
 
-function typeOf(value: NonNullable<Value>): ColumnType {
+export function typeOf(value: NonNullable<Value>): ColumnType {
   if (typeof value === 'number') return Number.isSafeInteger(value) ? 'int64' : 'double';
   if (typeof value === 'bigint') return 'int64';
   if (typeof value === 'string') return 'string';

@@ -97,9 +97,14 @@ export async function* readBatches(
   split: ByteRange = { start: 0, end: file.size },
   options: ReadOptions = {},
 ): AsyncGenerator<RowBatch> {
-  if (!isSeekable(layout) && split.start > 0) return;
-  const range = isSeekable(layout) ? split : { start: 0, end: Number.POSITIVE_INFINITY };
-  yield* (await load(layout.format)).readBatches(file, layout, range, options);
+  const range = rangeToRead(layout, split);
+  if (range) yield* (await load(layout.format)).readBatches(file, layout, range, options);
+}
+
+/** A split in the positions that readers count in. Undefined if it holds nothing. */
+export function rangeToRead(layout: Layout, split: ByteRange): ByteRange | undefined {
+  if (isSeekable(layout)) return split;
+  return split.start > 0 ? undefined : { start: 0, end: Number.POSITIVE_INFINITY };
 }
 
 /** The writer calls `emit` with the file's bytes as they become ready. */

@@ -7,12 +7,11 @@ import type { Piece } from './splits.js';
 
 export interface FileBatch {
   file: InputFile;
-  /** Each file is inspected by itself, so the columns of two may differ. */
-  layout: Layout;
+  /** Each file is inspected by itself, so the columns of two may differ. A table has no layout. */
+  layout: Layout | undefined;
   batch: RowBatch;
 }
 
-/** A file of no bytes has no rows, whatever its format. */
 export async function* readRows(
   pieces: readonly Piece[],
   context: ReadContext,
@@ -20,14 +19,31 @@ export async function* readRows(
 ): AsyncGenerator<FileBatch> {
   for (const piece of pieces) {
     const { file } = piece;
-    if (file.size === 0) continue;
-    const data = await openDataFile(file, context);
-    try {
-      const layout = await inspect(data, options);
-      for await (const batch of readBatches(data, layout, piece, options)) yield { file, layout, batch };
-    } finally {
-      data.close();
+    if (file.source.kind === 'table') {
+      const { readTableBatches } = await import('./table-input.js');
+      for await (const batch of readTableBatches(piece, context)) yield { file, layout: undefined, batch };
+      continue;
     }
+    yield* withLayout(file, context, options, 'columns', async function* (data, layout) {
+      for await (const batch of readBatches(data, layout, piece, options)) yield { file, layout, batch };
+    });
+  }
+}
+
+/** Opens and inspects a file for as long as `read` runs. A file of no bytes holds nothing, whatever its format. */
+export async function* withLayout<T>(
+  file: InputFile,
+  context: ReadContext,
+  options: FormatOptions,
+  wants: 'lines' | 'columns',
+  read: (data: DataFile, layout: Layout) => AsyncIterable<T>,
+): AsyncGenerator<T> {
+  if (file.size === 0) return;
+  const data = await openDataFile(file, context);
+  try {
+    yield* read(data, await inspect(data, options, wants));
+  } finally {
+    data.close();
   }
 }
 

@@ -15,6 +15,8 @@ export interface Step {
   sorters?: number;
   /** Whether it keeps a table or the like, and so needs a share of the task's memory. */
   holdsMemory?: boolean;
+  /** Whether its arguments say all that it does, so that `mr resume` may reuse its work. Not so if it runs a script. */
+  isResumable?: boolean;
 }
 
 /** The partition with the task's own number, every record, or the `StageResult` of each task that wrote them. */

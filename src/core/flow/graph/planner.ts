@@ -1,6 +1,8 @@
 // Turns pipelines into the engine's stages. An exchange is planned once for the whole job, so a later plan reads what
 // an earlier one wrote, and the engine computes it again from its lineage if it is gone.
 import assert from 'node:assert';
+import { createHash } from 'node:crypto';
+import { serialize } from 'node:v8';
 import type { Plan, ShuffleSpec, Stage, StageInput, TaskPolicy } from '../../engine/plan.js';
 import type { SinkSpec } from '../../io/sinks/sink.js';
 import { totalOrderStages } from '../../jobs/total-order.js';
@@ -99,6 +101,7 @@ export class Planner {
         inputs,
         sorters: branch.steps.reduce((sum, step) => sum + (step.sorters ?? 0), 0),
         policy: this.options.policy,
+        resumeKey: branch.steps.every((step) => step.isResumable) ? digestOf(args) : undefined,
         ...ending,
       };
       this.branches.set(stage.id, branch);
@@ -115,6 +118,8 @@ export class Planner {
     return { kind: kind === 'partition' && isAligned(exchanges[0]!) ? 'aligned' : kind, from: holders };
   }
 }
+
+const digestOf = (args: StageArgs): string => createHash('sha256').update(serialize(args)).digest('hex');
 
 /** Whether each reader takes all that one writer wrote, which the engine then tries to do on the same worker. */
 const isAligned = ({ spec, pipeline }: Exchange): boolean => spec.by === 'task' && !pipeline.isUnion;

@@ -1,4 +1,5 @@
 import type { ByteRange, DataFile, Layout } from '../format.js';
+import { decodeText } from './lossless.js';
 import { LF } from './text-file.js';
 import { TextWindow } from './text-window.js';
 
@@ -35,7 +36,7 @@ export async function* readLines(file: DataFile, layout: Layout, split: ByteRang
 
 /** The lines as strings, without their newlines. */
 export function decodeLines(bytes: Buffer): string[] {
-  return bytes.toString('utf8', 0, bytes.at(-1) === LF ? bytes.length - 1 : bytes.length).split('\n');
+  return decodeText(bytes, 0, bytes.at(-1) === LF ? bytes.length - 1 : bytes.length).split('\n');
 }
 
 /** Where each of the lines starts, and then where the last one ends. */

@@ -1,5 +1,6 @@
 import { KIB } from '../../base/units.js';
 import type { Emit } from '../format.js';
+import { encodeText } from './lossless.js';
 
 const PIECE_CHARS = 64 * KIB;
 
@@ -18,7 +19,7 @@ export class TextOutput {
   }
 
   flush(): void {
-    if (this.text !== '') this.emit(Buffer.from(this.text));
+    if (this.text !== '') this.emit(encodeText(this.text));
     this.text = '';
   }
 }

@@ -1,0 +1,96 @@
+// Loads a user's file, in TypeScript or JavaScript. Their own files are bundled into one module; packages stay where they
+// are, so that workers can load them by path; and `sengi` is the copy that is running, installed beside the file or not.
+import { createRequire, SourceMap } from 'node:module';
+import { dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { BuildFailure, Plugin } from 'esbuild';
+import { SengiError } from '../base/errors.js';
+import { nodeDisk as disk } from '../disk/node-disk.js';
+import { sourceMaps, sourcePlace } from './closures/script.js';
+import { asUserError } from './closures/user-error.js';
+import type { Definition } from './define.js';
+
+/** `bundlePath` is where the bundle may be written. */
+export async function loadDefinition(file: string, bundlePath: string): Promise<Definition> {
+  const path = resolve(file);
+  if (!disk.stat(path))
+    throw new SengiError('NO_SUCH_FILE', `${file}: No such file`, { remedy: 'A job is a local file.' });
+  const url = pathToFileURL(`${bundlePath}.mjs`).href;
+  const { code, map } = await bundle(path, `${bundlePath}.mjs`);
+  sourceMaps.set(url, new SourceMap({ ...map, sources: map.sources.map((source) => new URL(source, url).href) }));
+  const bundled = disk.open(`${bundlePath}.mjs`, 'create');
+  bundled.write(code, 0);
+  bundled.close();
+  const exports: Record<string, unknown> = await import(url).catch((error) => Promise.reject(withUserLines(error)));
+  const definitions = [...new Set(isDefinition(exports.default) ? [exports.default] : Object.values(exports))].filter(
+    isDefinition,
+  );
+  if (definitions.length === 1) return definitions[0]!;
+  throw new SengiError('USAGE', `${file} exports ${definitions.length > 1 ? 'several jobs' : 'no job'}`, {
+    remedy: 'Write `export default defineJob({ map, reduce })` or `export default flow(…)`.',
+  });
+}
+
+export function isDefinition(value: unknown): value is Definition {
+  return /^sengi (job|flow)$/.test(String((value as Definition | undefined)?.kind));
+}
+
+/** For what is thrown outside the workers: by the top level of a loaded file, or by the body of its flow. */
+export function withUserLines(error: unknown): unknown {
+  return asUserError(error, (url, line, column) =>
+    sourceMaps.has(url) ? sourcePlace(url, line - 1, column - 1) : undefined,
+  );
+}
+
+async function bundle(path: string, outfile: string): Promise<{ code: Uint8Array; map: SourceMap['payload'] }> {
+  const esbuild = createRequire(import.meta.url)('esbuild') as typeof import('esbuild');
+  const own = { __filename: path, __dirname: dirname(path), url: pathToFileURL(path).href };
+  const { outputFiles } = await esbuild
+    .build({
+      entryPoints: [path],
+      outfile,
+      bundle: true,
+      write: false,
+      format: 'esm',
+      platform: 'node',
+      target: `node${process.versions.node}`,
+      sourcemap: 'external',
+      sourcesContent: false,
+      logLevel: 'silent',
+      plugins: [packagesByPath],
+      define: {
+        __filename: JSON.stringify(own.__filename),
+        __dirname: JSON.stringify(own.__dirname),
+        'import.meta.filename': JSON.stringify(own.__filename),
+        'import.meta.dirname': JSON.stringify(own.__dirname),
+        'import.meta.url': JSON.stringify(own.url),
+      },
+      banner: {
+        js: `import { createRequire as __requireAt } from 'node:module'; const require = __requireAt(${JSON.stringify(path)});`,
+      },
+    })
+    .catch(({ errors, message }: BuildFailure) => {
+      const lines = errors?.map(({ location, text }) =>
+        location ? `${location.file}:${location.line}: ${text}` : text,
+      );
+      throw new SengiError('BAD_JOB_FILE', lines?.join('\n') ?? message);
+    });
+  const [map, code] = ['.map', '.mjs'].map((end) => outputFiles.find((output) => output.path.endsWith(end))!);
+  return { code: code!.contents, map: JSON.parse(map!.text) };
+}
+
+const packagesByPath: Plugin = {
+  name: 'packages by path',
+  setup(build) {
+    const external = (path: string, kind: string) => ({
+      path: kind === 'require-call' ? path : pathToFileURL(path).href,
+      external: true,
+    });
+    build.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, importer, pluginData }) => {
+      if (path === 'sengi') return external(createRequire(import.meta.url).resolve('sengi'), kind);
+      if (pluginData) return undefined;
+      const found = await build.resolve(path, { kind, resolveDir, importer, pluginData: true });
+      return /\/node_modules\/.*\.[cm]?js$/.test(found.path) ? external(found.path, kind) : undefined;
+    });
+  },
+};

@@ -1,0 +1,67 @@
+// Where the pairs that a job's functions emit can go.
+import { viewOf } from '../../base/bytes.js';
+import { decodeText } from '../../formats/text/lossless.js';
+import { PrefixPartitioner } from '../../shuffle/partitioner.js';
+import type { RecordBuilder } from '../../shuffle/records.js';
+import { copyBytes, SLACK_BYTES } from '../../shuffle/wide-bytes.js';
+import { BadValueError } from '../codec/bad-value.js';
+import { STRING, writeKey } from '../codec/keys.js';
+import { writeValue } from '../codec/values.js';
+import type { JobContext } from '../define.js';
+
+export type Emitters = Pick<JobContext, 'emit' | 'emitText'>;
+
+export function toBatch(batch: unknown[]): Emitters {
+  return withText((key, value) => void batch.push([key, value]));
+}
+
+export function toShuffle(out: RecordBuilder): Emitters {
+  const endRecord = (value: unknown): void => {
+    out.endKey();
+    writeValue(out, value);
+    out.endRecord();
+  };
+  let source: Buffer | undefined;
+  let view = out.view;
+  /** How far into `source` words can be read without leaving the memory behind it. */
+  let wideEnd = 0;
+  return {
+    emit(key, value) {
+      writeKey(out, key);
+      endRecord(value);
+    },
+    emitText(bytes, start, end, value) {
+      if (bytes !== source) {
+        source = bytes;
+        view = viewOf(new Uint8Array(bytes.buffer, bytes.byteOffset));
+        wideEnd = Math.min(bytes.length, view.byteLength - SLACK_BYTES);
+      }
+      if (start >= 0 && start <= end && end <= wideEnd) {
+        out.reserve(end - start + 1);
+        out.view.setUint8(out.position, STRING);
+        copyBytes(view, start, end - start, out.view, out.position + 1);
+        out.position += end - start + 1;
+      } else {
+        writeKey(out, decodeText(bytes, start, end));
+      }
+      endRecord(value);
+    },
+  };
+}
+
+export function toPartitions(out: RecordBuilder, partitionOf: (key: unknown) => number, partitions: number): Emitters {
+  const { emit } = toShuffle(out);
+  return withText((key, value) => {
+    const partition = partitionOf(key);
+    if (!Number.isInteger(partition) || partition < 0 || partition >= partitions) {
+      throw new BadValueError(partition, `\`partition\` must return a whole number from 0 to ${partitions - 1}`);
+    }
+    out.reserve(PrefixPartitioner.PREFIX_BYTES);
+    out.position = out.bytes.writeInt32BE(partition, out.position);
+    emit(key, value);
+  });
+}
+
+function withText(emit: Emitters['emit']): Emitters {
+  return { emit, emitText: (bytes, start, end, value) => emit(decodeText(bytes, start, end), value) };
+}

@@ -1,0 +1,115 @@
+// Steps on both sides of a shuffle by key.
+import { RecordBuilder } from '../../shuffle/records.js';
+import type { Shipment } from '../closures/shipment.js';
+import { checkPair } from '../codec/bad-value.js';
+import { writeKey } from '../codec/keys.js';
+import { writeValue } from '../codec/values.js';
+import type { StepContext } from '../graph/step.js';
+import { combining, GroupReader } from './group-reader.js';
+import { BATCH_BYTES, BATCH_ELEMENTS, lastStep, restore } from './user-code.js';
+
+export interface PairArgs {
+  /** For a join, the byte ahead of each value that says which side it is from. */
+  side?: number;
+  reduce?: Shipment;
+}
+
+export const LEFT = 0;
+export const RIGHT = 1;
+
+export const writePairs = lastStep(async (input, { side, reduce }: PairArgs, context) => {
+  const out = new RecordBuilder(context.shuffle(reduce && combining(folding(reduce, context))));
+  for await (const batch of input) {
+    for (let i = 0; i < batch.length; i++) {
+      const pair = batch[i];
+      checkPair(pair);
+      writeKey(out, pair[0]);
+      out.endKey();
+      if (side !== undefined) writeValue(out, side);
+      writeValue(out, pair[1]);
+      out.endRecord();
+    }
+  }
+  out.flush();
+});
+
+/** Each element is a key. One that cannot be, such as a row, is stored beside a key that stands for it. */
+export const writeKeys = lastStep(async (input, _: unknown, context) => {
+  const out = new RecordBuilder(context.shuffle(combining((group) => group.value())));
+  for await (const batch of input) {
+    for (const element of batch) {
+      const key = keyOf(element);
+      writeKey(out, key);
+      out.endKey();
+      writeValue(out, key === element ? undefined : element);
+      out.endRecord();
+    }
+  }
+  out.flush();
+});
+
+/** What two elements share only if they are equal. A tuple's first member says what kind of element it stands for. */
+function keyOf(element: unknown): unknown {
+  if (element === undefined) return [];
+  if (typeof element !== 'object' || element === null || element instanceof Date) return element;
+  if (Symbol.iterator in element) return [element.constructor.name, ...Array.from(element as unknown[], keyOf)];
+  const fields = Object.entries(element).sort(([a], [b]) => (a < b ? -1 : 1));
+  return [null, ...fields.flatMap(([name, value]) => [name, keyOf(value)])];
+}
+
+export function readKeys(_: unknown, __: unknown, context: StepContext): Iterable<unknown[]> {
+  return eachGroup(new GroupReader(context.read(), context), (group) => {
+    const key = group.key();
+    return Array.isArray(key) ? group.value() : key;
+  });
+}
+
+export function reduceByKey(_: unknown, reduce: Shipment, context: StepContext): Iterable<unknown[]> {
+  const fold = folding(reduce, context);
+  return eachGroup(new GroupReader(context.read(), context), (group) => [group.key(), fold(group)]);
+}
+
+export function groupByKey(_: unknown, shipment: Shipment | undefined, context: StepContext): Iterable<unknown[]> {
+  const fn = shipment ? restore<(values: Iterable<unknown>, key: unknown) => unknown>(shipment, context) : arrayOf;
+  return eachGroup(new GroupReader(context.read(), context), (group) => {
+    const key = group.key();
+    return [key, fn(group, key)];
+  });
+}
+
+export function cogroup(_: unknown, __: unknown, context: StepContext): Iterable<unknown[]> {
+  return eachGroup(new GroupReader(context.read(), context, 0, 1), (group) => {
+    const key = group.key();
+    const sides: unknown[][] = [[], []];
+    while (group.hasValue()) sides[sideOf(group)]!.push(group.value());
+    return [key, sides];
+  });
+}
+
+export const sideOf = ({ cursor }: GroupReader): number => cursor.bytes[cursor.valueStart]!;
+
+function arrayOf(values: Iterable<unknown>): unknown[] {
+  const array: unknown[] = [];
+  for (const value of values) array.push(value);
+  return array;
+}
+
+function folding(shipment: Shipment, context: StepContext): (group: GroupReader) => unknown {
+  const reduce = restore<(a: unknown, b: unknown) => unknown>(shipment, context);
+  return (group) => {
+    let total = group.value();
+    while (group.hasValue()) total = reduce(total, group.value());
+    return total;
+  };
+}
+
+function* eachGroup(groups: GroupReader, elementOf: (group: GroupReader) => unknown): Generator<unknown[]> {
+  let batch: unknown[] = [];
+  while (groups.nextGroup()) {
+    if (batch.push(elementOf(groups)) < BATCH_ELEMENTS && groups.bytesRead < BATCH_BYTES) continue;
+    yield batch;
+    batch = [];
+    groups.bytesRead = 0;
+  }
+  yield batch;
+}

@@ -1,0 +1,131 @@
+// The two halves of a job made by `defineJob`.
+import { types } from 'node:util';
+import { decodeText } from '../../formats/text/lossless.js';
+import type { InputFile } from '../../io/inputs.js';
+import { readLines } from '../../io/read-input.js';
+import { wholeFile } from '../../io/splits.js';
+import { PrefixPartitioner } from '../../shuffle/partitioner.js';
+import { RecordBuilder } from '../../shuffle/records.js';
+import type { Shipment } from '../closures/shipment.js';
+import { checkPair } from '../codec/bad-value.js';
+import type { AnyJob, JobContext } from '../define.js';
+import type { StepContext } from '../graph/step.js';
+import { type Emitters, toBatch, toPartitions, toShuffle } from './emitters.js';
+import { combining, GroupReader } from './group-reader.js';
+import { isAsyncIterable, iterableOf, spread } from './narrow.js';
+import { currentFile } from './read.js';
+import { addToCounter, BATCH_BYTES, BATCH_ELEMENTS, type Batches, lastStep, restore } from './user-code.js';
+
+export interface MapReduceArgs {
+  job: Shipment;
+  params: object;
+  sideFiles: Record<string, InputFile[]>;
+  reducers: number;
+}
+
+export const mapToShuffle = lastStep(async (input, args: MapReduceArgs, step) => {
+  const job = restore<AnyJob>(args.job, step);
+  const combine = job.combine && combining((group) => job.combine!(group.key(), group, combiner), keyOffsetOf(job));
+  const out = new RecordBuilder(step.shuffle(combine));
+  const emitters = job.partition
+    ? toPartitions(out, (key) => job.partition!(key, args.reducers), args.reducers)
+    : toShuffle(out);
+  const context = await contextOf(job, args, step, emitters);
+  const combiner: JobContext = { ...context, emit: refuseEmit, emitText: refuseEmit };
+  const emitPair = (pair: unknown): void => {
+    checkPair(pair);
+    emitters.emit(pair[0], pair[1]);
+  };
+  for await (const batch of input) {
+    for (let i = 0; i < batch.length; i++) {
+      let pairs = job.map(batch[i], context);
+      if (pairs instanceof Promise) pairs = await pairs;
+      if (pairs === undefined || pairs === null) continue;
+      if (isAsyncIterable(pairs)) for await (const pair of pairs) emitPair(pair);
+      else for (const pair of iterableOf(pairs)) emitPair(pair);
+    }
+  }
+  out.flush();
+});
+
+export async function* mapOnly(input: Batches, args: MapReduceArgs, step: StepContext): Batches {
+  const job = restore<AnyJob>(args.job, step);
+  const output: unknown[] = [];
+  const context = await contextOf(job, args, step, toBatch(output));
+  for await (const batch of input) {
+    for (const record of batch) {
+      let elements = job.map(record, context);
+      if (elements instanceof Promise) elements = await elements;
+      if (isAsyncIterable(elements)) yield* spread(elements, output);
+      else
+        for (const element of iterableOf(elements ?? []))
+          if (output.push(element) >= BATCH_ELEMENTS) yield output.splice(0);
+    }
+    yield output.splice(0);
+  }
+}
+
+export async function* reduceGroups(_: unknown, args: MapReduceArgs, step: StepContext): Batches {
+  const job = restore<AnyJob>(args.job, step);
+  const output: unknown[] = [];
+  const context = await contextOf(job, args, step, toBatch(output));
+  const groups = new GroupReader(step.read(), step, keyOffsetOf(job));
+  while (groups.nextGroup()) {
+    const key = groups.key();
+    let result = job.reduce!(key, groups, context);
+    if (result instanceof Promise) result = await result;
+    if (typeof result !== 'object' || !(result === groups || types.isGeneratorObject(result))) {
+      if (result !== undefined) output.push([key, result]);
+    } else if (isAsyncIterable(result)) {
+      yield* spread(result, output);
+    } else {
+      for (const element of iterableOf(result)) if (output.push(element) >= BATCH_ELEMENTS) yield output.splice(0);
+    }
+    if (output.length < BATCH_ELEMENTS && groups.bytesRead < BATCH_BYTES) continue;
+    groups.bytesRead = 0;
+    yield output.splice(0);
+  }
+  yield output;
+}
+
+const keyOffsetOf = (job: AnyJob): number => (job.partition ? PrefixPartitioner.PREFIX_BYTES : 0);
+
+function refuseEmit(): never {
+  throw new TypeError('`combine` must return its one value, not emit it');
+}
+
+/** Side files are read once for each worker. */
+const parsedSideFiles = new WeakMap<AnyJob, Record<string, unknown>>();
+
+async function contextOf(
+  job: AnyJob,
+  args: MapReduceArgs,
+  { task }: StepContext,
+  emitters: Emitters,
+): Promise<JobContext> {
+  if (!parsedSideFiles.has(job)) {
+    const parsed: Record<string, unknown> = {};
+    for (const [name, files] of Object.entries(args.sideFiles)) {
+      let text = '';
+      for await (const { bytes, end } of readLines(files.map(wholeFile), task)) text += decodeText(bytes, 0, end);
+      parsed[name] = await job.sideFiles![name]!(text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'));
+    }
+    parsedSideFiles.set(job, parsed);
+  }
+  return new Context(args.params, parsedSideFiles.get(job)!, emitters.emit, emitters.emitText);
+}
+
+class Context implements JobContext {
+  readonly count = addToCounter;
+
+  constructor(
+    readonly params: object,
+    readonly sideFiles: Record<string, unknown>,
+    readonly emit: Emitters['emit'],
+    readonly emitText: Emitters['emitText'],
+  ) {}
+
+  get file(): string {
+    return currentFile;
+  }
+}
