@@ -59,7 +59,7 @@ test('export and import keep binary keys, values and every version, in every for
 
 test('CSV as a spreadsheet saves it, and JSON Lines, load the same rows', async () => {
   const { box, objects } = await setUp();
-  box.write('excel.csv', '\ufeffname;id;note\r\n"Lovelace; Ada";007;"two\r\nlines"\r\nZoë;8;\r\n;;\r\n');
+  box.write('excel.csv', '\ufeffname;ID;note\r\n"Lovelace; Ada";007;"two\r\nlines"\r\nZoë;8;\r\n;;\r\n');
   box.write(
     'unicode.txt',
     Buffer.from('\ufeffname\tid\tnote\r\nLovelace; Ada\t007\t"two\r\nlines"\r\nZoë\t8\t\r\n', 'utf16le'),

@@ -4,7 +4,7 @@ import { SengiError } from '../../base/errors.js';
 import { formatCount, MIB, plural } from '../../base/units.js';
 import type { Job } from '../../engine/job.js';
 import type { Stage } from '../../engine/plan.js';
-import type { FormatOptions } from '../../formats/format.js';
+import type { FormatOptions, Layout } from '../../formats/format.js';
 import { inspect } from '../../formats/formats.js';
 import { isSeekable } from '../../formats/text/text-file.js';
 import { findInputs, type InputFile } from '../../io/inputs.js';
@@ -55,12 +55,12 @@ export async function importTable(job: Job, spec: TableImport): Promise<ImportOu
     const { ticket } = load;
     const schema = { ...ticket.table, isOpen: !load.table };
     if (naming.family !== undefined) familyNamed(schema, naming.family);
-    for (const file of files) checkFields(file, schema, naming);
+    for (const file of files) checkFields(file, schema);
 
     const bytes = estimatedBytes(files.map(wholeFile));
     const partitions = defaultSortedParts(bytes);
     const rejectsPrefix = rejectsFile && job.storage.scratchPath('rejects');
-    const args = { schema, naming, timestamp: ticket.timestamp, rejectsPrefix };
+    const args = { schema, timestamp: ticket.timestamp, rejectsPrefix };
     const stages = scatterStages(files, spec, args, bytes, partitions);
     await job.run(stages);
     const read = job.resultsOf('read') as ReadResult[];
@@ -95,11 +95,18 @@ async function inspected(job: Job, file: InputFile, spec: TableImport, number: n
   const layout = await withDataFile(job, file, (data) => inspect(data, spec.format));
   const titleLines = layout.dialect?.titleLines;
   if (titleLines) job.warn(`${file.shown}: passed over ${plural(titleLines, 'line')} above the header`);
-  return { ...file, codec: layout.codec, layout, number };
+  const naming = { ...spec.naming, key: spec.naming.key && keyAsSpelled(spec.naming.key, layout) };
+  return { ...file, codec: layout.codec, layout, naming, number };
+}
+
+/** `id` also finds a field `ID`, if that is the only one like it. */
+function keyAsSpelled(key: string, { columns }: Layout): string {
+  const alike = columns.filter(({ name }) => name.toLowerCase() === key.toLowerCase());
+  return alike.length === 1 ? alike[0]!.name : key;
 }
 
 /** Refuses at once what would be wrong with every row. */
-function checkFields({ shown, layout }: ImportFile, schema: Schema, naming: Naming): void {
+function checkFields({ shown, layout, naming }: ImportFile, schema: Schema): void {
   const fields = layout.columns.map(({ name }) => name);
   const { key = ROW_FIELD } = naming;
   if (fields.length > 0 && !fields.includes(key)) {

@@ -19,13 +19,13 @@ import { type LoadResult, RowLoader } from './row-loader.js';
 
 export interface ImportFile extends InputFile {
   layout: Layout;
+  naming: Naming;
   /** Its place among the import's files. */
   number: number;
 }
 
 export interface ReadArgs {
   schema: Schema;
-  naming: Naming;
   timestamp: number;
   /** How the paths of scratch files for bad rows begin. Without it, a task stops at its first bad row. */
   rejectsPrefix: string | undefined;
@@ -92,8 +92,8 @@ export function load(task: Task, ticket: LoadTicket): Promise<LoadResult> {
 }
 
 /** For each batch, how many rows were taken, and those that were not, in the order of the file. */
-async function* encode(task: Task, piece: Piece, { schema, naming, timestamp }: ReadArgs, builder: RecordBuilder) {
-  const { layout } = piece.file as ImportFile;
+async function* encode(task: Task, piece: Piece, { schema, timestamp }: ReadArgs, builder: RecordBuilder) {
+  const { layout, naming } = piece.file as ImportFile;
   const fields = layout.dialect && layout.columns.map(({ name }) => name);
   const encoder = new RowEncoder(builder, schema, naming, timestamp, fields);
   const bad: BadRow[] = [];
