@@ -13,7 +13,7 @@ const BATCH_ROWS = 1000;
 const VALUE_BYTES = 100;
 const WIDE_COLUMNS = 100;
 
-const values = Array.from({ length: 9973 }, () =>
+const values = Array.from({ length: 997 }, () =>
   Buffer.from(
     randomBytes(VALUE_BYTES / 2)
       .toString('base64')

@@ -2,7 +2,7 @@
 // offsets stay good after the cursor has moved on.
 import { MergeTree } from '../base/merge-tree.js';
 import { Block } from './block.js';
-import { ENTRY_HEADER_BYTES, keyEndOf, TOMBSTONE, valueSizeOf } from './entry.js';
+import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf, TOMBSTONE, valueSizeOf } from './entry.js';
 import { compareKeys, type Key } from './keys.js';
 import type { Probe } from './prefix-index.js';
 import { ReadAhead, type ReadStats, type SSTable } from './sstable.js';
@@ -16,7 +16,8 @@ export class SourceCursor {
   keyEnd = 0;
   private readonly sstable: SSTable | undefined;
   private blockNumber = 0;
-  private index = 0;
+  /** The place of the next entry or, in reverse, the number of the one that is shown. */
+  private place = 0;
   private steps = 0;
   private ahead: ReadAhead | undefined;
 
@@ -39,34 +40,37 @@ export class SourceCursor {
       this.blockNumber = Math.min(number, last);
       this.block = sstable.block(this.blockNumber, this.stats);
     }
-    const bound = key ? this.block.lowerBound(key) : step > 0 ? 0 : this.block.entries.length;
-    this.index = step > 0 ? bound - 1 : bound;
+    const { block } = this;
+    if (step > 0) this.place = key ? block.placeOf(key) : 0;
+    else this.place = key ? block.lowerBound(key) : block.entries.length;
     return this.next();
   }
 
-  /** Goes to the first entry with a prefix. If there is none, it goes to a later one or returns false. */
+  /** Goes forward to the first entry with a prefix. If there is none, it goes to a later one or returns false. */
   find(probe: Probe): boolean {
     const { sstable } = this;
     if (sstable) {
       this.blockNumber = sstable.findBlock(probe.key);
       this.block = sstable.block(this.blockNumber, this.stats);
     }
-    this.index = this.block.find(probe) - 1;
-    return this.index + 1 < this.block.entries.length && this.next();
+    this.place = this.block.find(probe);
+    return this.place < this.block.endPlace && this.next();
   }
 
   next(): boolean {
-    this.index += this.step;
-    if ((this.index < 0 || this.index >= this.block.entries.length) && !this.nextBlock()) return false;
-    if (!this.sstable && ++this.steps % PREFETCH_ENTRIES === 0) this.prefetch();
-    const entry = this.block.entries[this.index]!;
+    const isForward = this.step > 0;
+    if (this.place === (isForward ? this.block.endPlace : 0) && !this.nextBlock()) return false;
+    const { block } = this;
+    if (block.isScattered && ++this.steps % PREFETCH_ENTRIES === 0) this.prefetch();
+    const entry = isForward ? block.entryAt(this.place) : block.entries[--this.place]!;
     this.keyStart = entry + ENTRY_HEADER_BYTES;
-    this.keyEnd = keyEndOf(this.block.view, entry);
+    this.keyEnd = keyEndOf(block.view, entry);
+    if (isForward) this.place = block.isScattered ? this.place + 1 : entryEndOf(block.view, entry);
     return true;
   }
 
   private prefetch(): void {
-    const from = this.step > 0 ? this.index : Math.max(0, this.index - PREFETCH_ENTRIES);
+    const from = this.step > 0 ? this.place : Math.max(0, this.place - PREFETCH_ENTRIES);
     this.block.prefetch(from, from + PREFETCH_ENTRIES);
   }
 
@@ -76,7 +80,7 @@ export class SourceCursor {
     if (!sstable || this.blockNumber < 0 || this.blockNumber >= sstable.blockCount) return false;
     this.ahead ??= new ReadAhead();
     this.block = sstable.scanBlock(this.blockNumber, this.stats, this.ahead, step < 0);
-    this.index = step > 0 ? 0 : this.block.entries.length - 1;
+    this.place = step > 0 ? 0 : this.block.entries.length;
     return true;
   }
 }

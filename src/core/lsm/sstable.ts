@@ -152,7 +152,7 @@ export class SSTable {
     const { root } = this.footer;
     const size = FRAME_HEADER_BYTES + FILTER_PAGE_BYTES;
     const page = this.readFrame({ position: root.position + root.size + number * size, size });
-    return this.cache.admit(this.filterPages, number, new Block(page, []));
+    return this.cache.admit(this.filterPages, number, new Block(page));
   }
 
   private handleOf(block: number): Handle {

@@ -2,7 +2,7 @@
 // `full` is set.
 import { createWriter } from '../dfs/file-writer.js';
 import { nodeDisk } from '../disk/node-disk.js';
-import { Block } from '../lsm/block.js';
+import { listEntries } from '../lsm/block.js';
 import { WriteBatch } from '../lsm/entry.js';
 import { sortEntries } from '../lsm/sort-entries.js';
 import { SSTableWriter } from '../lsm/sstable-writer.js';
@@ -85,9 +85,9 @@ export class UnsortedCellWriter {
 
   async finish(): Promise<LoadedSSTable[]> {
     const { sorted } = this;
-    const { view, entries } = new Block(this.batch.bytes());
+    const { view, size } = this.batch;
     try {
-      for (const entry of sortEntries(view, entries)) {
+      for (const entry of sortEntries(view, listEntries(view, size))) {
         sorted.add(view, entry);
         if (sorted.full) await sorted.drain();
       }
