@@ -1,3 +1,23 @@
+export type {
+  Attributes,
+  ByteRange,
+  ByteSource,
+  CopyOptions,
+  FileHandle,
+  FileReader,
+  FileStatus,
+  FileStore,
+  MkdirOptions,
+  NewEntry,
+  RemoveOptions,
+  StoreOptions,
+  StoreSpace,
+  Transaction,
+  TransferOptions,
+  Usage,
+  WriteFilesOptions,
+  WriteOptions,
+} from './core/dfs/api.js';
 export * from './core/flow/api.js';
 export { Trash } from './core/io/shell/trash.js';
 export { globStore } from './core/io/store-file-system.js';

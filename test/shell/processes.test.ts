@@ -1,5 +1,4 @@
 // What only a real process shows: pipes, signals, and completion in real shells.
-import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { Shell } from './shell.js';
@@ -66,14 +65,10 @@ test('bash completes commands, flags and stored names, which it quotes', async (
   expect((await shell.output(script)).trimEnd().split('\n')).toEqual(cases.map((each) => each[2]));
 });
 
-test.runIf(spawnSync('zsh', ['-c', ':']).status === 0)('zsh completes stored names', async () => {
+test('zsh is offered stored names as they are, since it quotes them itself', async () => {
   const shell = new Shell();
   await shell.fill({ '/my dir/f': '', '/my file': '' });
-  shell.write(
-    'try.zsh',
-    `compdef() {}; compadd() { print -r -- \${(j:|:)@} }
-    eval "$(sengi autocomplete zsh)"
-    words=(sengi dfs ls '/my\\ ') CURRENT=4 PREFIX='/my\\ '; _sengi`,
+  expect(await shell.output(String.raw`sengi autocomplete zsh '--line=sengi dfs ls /my\ '`)).toBe(
+    '/my dir/\n/my file\n',
   );
-  expect(await shell.output('zsh -f try.zsh')).toBe('--|/my file\n-S|--|/my dir/\n');
 });

@@ -21,11 +21,10 @@ export type Fault = 'crash' | 'kill' | 'EIO' | 'ENOSPC' | 'skip';
 export class Killed extends Error {}
 
 interface Volume {
+  /** Changes with each unplugging, which ends every open handle. */
   device: number;
   /** Bytes. */
   capacity: number;
-  /** Goes up with each unplugging, which ends every open handle. */
-  session: number;
 }
 
 const EMPTY: Buffer = Buffer.alloc(0);
@@ -60,7 +59,7 @@ export class Machine {
   /** Asked before each step whether it goes wrong. */
   onStep: (step: Step) => Fault | undefined = () => undefined;
   private count = 0;
-  private readonly root = new Directory(this.tick(), { device: 0, capacity: 2 ** 40, session: 0 });
+  private readonly root = new Directory(this.tick(), { device: 0, capacity: 2 ** 40 });
   private readonly mounts = new Map<string, { root: Directory; bare: Directory }>();
   private processes: MemoryDisk[] = [];
 
@@ -78,7 +77,7 @@ export class Machine {
 
   /** Plugs a disk in at `/NAME`: the one that was last there, or else a new one. */
   mount(path: string) {
-    const root = new Directory(this.tick(), { device: this.tick(), capacity: 2 ** 30, session: 0 });
+    const root = new Directory(this.tick(), { device: this.tick(), capacity: 2 ** 30 });
     if (!this.mounts.has(path)) this.mounts.set(path, { root, bare: new Directory(this.tick(), this.root.volume) });
     this.attach(path, this.mounts.get(path)!.root);
   }
@@ -86,7 +85,7 @@ export class Machine {
   /** Pulls a disk out without warning, which leaves its bare mount point. */
   unplug(path: string) {
     const { root, bare } = this.mounts.get(path)!;
-    root.volume.session++;
+    root.volume.device = this.tick();
     this.decay(root);
     this.attach(path, bare);
   }
@@ -176,11 +175,11 @@ export class MemoryDisk implements Disk {
     if (!node && (mode === 'create' || mode === 'ensure')) node = this.create(path, File);
     if (!(node instanceof File)) throw systemError(node ? 'EISDIR' : 'ENOENT', path);
     const file = node;
-    const { session } = file.volume;
+    const { device } = file.volume;
     const usable = () => {
       this.checkAlive();
       if (!this.handles.has(handle)) throw new Error(`${path} was used after it was closed`);
-      if (file.volume.session !== session) throw systemError('EIO', path);
+      if (file.volume.device !== device) throw systemError('EIO', path);
       return file;
     };
     const change = (position: number, bytes?: Buffer) => {
@@ -291,10 +290,10 @@ export class MemoryDisk implements Disk {
 
   async syncDirectory(path: string) {
     const directory = this.directory(path);
-    const [covered, { session }] = [new Set(directory.pending), directory.volume];
+    const [covered, { device }] = [new Set(directory.pending), directory.volume];
     await this.delay();
     if (this.step('syncDirectory', path)) return;
-    if (directory.volume.session !== session) throw systemError('EIO', path);
+    if (directory.volume.device !== device) throw systemError('EIO', path);
     while (covered.has(directory.pending[0])) applyChange(directory.durable, directory.pending.shift()!);
   }
 

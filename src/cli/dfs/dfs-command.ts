@@ -4,12 +4,13 @@ import type { FileStore } from '../../core/dfs/api.js';
 import { FileSystems } from '../../core/io/file-systems.js';
 import { type Dialect, type FileLocation, parseFileLocation } from '../../core/io/location.js';
 import type { Entry } from '../../core/io/place.js';
-import { type Destination, findDestination } from '../../core/io/shell/destination.js';
+import { type Destination, findDestination, makeNamedDirectory } from '../../core/io/shell/destination.js';
 import { StoreFileSystem } from '../../core/io/store-file-system.js';
 import { walk } from '../../core/io/walk.js';
 import { SengiCommand } from '../sengi-command.js';
 import { openCommandStore } from '../store.js';
 import { type FlagTable, splitArguments } from './arguments.js';
+import { HADOOP_SPELLING } from './spelling.js';
 
 type Values = Record<string, unknown>;
 
@@ -106,6 +107,7 @@ export abstract class DfsCommand extends SengiCommand {
     const location = this.locate(target, to);
     const sources = await this.entries(names, from);
     if (sources.length === 0) return undefined;
+    if (!this.properties.has(HADOOP_SPELLING)) await makeNamedDirectory(this.files, location);
     return {
       sources,
       destination: await findDestination(this.files, location, Math.max(sources.length, names.length)),

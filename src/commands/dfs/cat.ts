@@ -1,8 +1,7 @@
 import { Flags } from '@oclif/core';
 import { DfsCommand, somePaths } from '../../cli/dfs/dfs-command.js';
-import { printBytes } from '../../cli/dfs/print.js';
+import { printFile } from '../../cli/dfs/print.js';
 import { parseSize } from '../../core/base/units.js';
-import { readFile } from '../../core/io/read-file.js';
 
 export default class Cat extends DfsCommand {
   static override summary = 'Print files';
@@ -18,6 +17,6 @@ export default class Cat extends DfsCommand {
     const { flags, operands } = await this.read(Cat);
     const start = parseSize(flags.offset);
     const range = { start, end: flags.length === undefined ? undefined : start + parseSize(flags.length) };
-    await this.each(await this.entries(operands), (file) => printBytes(readFile(file, range)));
+    await this.each(await this.entries(operands), (file) => printFile(file, range));
   }
 }

@@ -34,8 +34,9 @@ export class ChunkReader {
     private readonly spread = 0,
   ) {}
 
-  /** Opens a replica now, so that the chunk stays readable if it is deleted. */
+  /** Opens every replica now, so that the chunk stays readable if it is deleted. */
   hold(): void {
+    while (this.openAnother(false));
     if (!this.replicaAt(0)) throw this.lost();
   }
 

@@ -6,7 +6,7 @@ import { KIB } from '../base/units.js';
 import type { Disk } from '../disk/disk.js';
 import type { LogSite } from '../lsm/log-mirror.js';
 import type { Chunkserver } from './api.js';
-import { type ClusterConfig, IDENTITY_FILE, UNFINISHED, writeIdentity } from './cluster-file.js';
+import { type ClusterConfig, IDENTITY_FILE, readIdentity, UNFINISHED, writeIdentity } from './cluster-file.js';
 import { checkWritable, PRIVATE_MODE } from './home.js';
 
 export const CHUNKS = 'chunks';
@@ -64,7 +64,7 @@ export function claimDirectory(
 export function checkEmpty(disk: Disk, { path }: Chunkserver): void {
   const names = disk.list(path).map(({ name }) => name);
   if (names.every((name) => name === 'lost+found' || name === IDENTITY_FILE + UNFINISHED)) return;
-  throw names.includes(IDENTITY_FILE)
+  throw readIdentity(disk, path)
     ? new SengiError('NOT_EMPTY', `${path} is a chunkserver of another store`, {
         remedy: `If that store's home is lost, \`sengi cluster recover --chunkserver ${path}\` brings it back.`,
       })
@@ -84,9 +84,12 @@ export async function restoreFolders(disk: Disk, { path }: Chunkserver): Promise
   if (missing.length > 0) await disk.syncDirectory(path);
 }
 
-/** Removes what sengi put there, and leaves the directory. */
-export function eraseChunkserver(disk: Disk, { path }: Chunkserver): void {
-  for (const name of [CHUNKS, CHECKPOINTS, LOGS, RESERVE, IDENTITY_FILE]) disk.remove(join(path, name));
+/** Removes what sengi put there, the identity last, and leaves the directory. */
+export async function eraseChunkserver(disk: Disk, { path }: Chunkserver): Promise<void> {
+  for (const names of [[CHUNKS, CHECKPOINTS, LOGS, RESERVE], [IDENTITY_FILE]]) {
+    for (const name of names) disk.remove(join(path, name));
+    await disk.syncDirectory(path);
+  }
 }
 
 /** Renews the reserve if it was spent. False if the disk is too full for that, and so for new chunks. */

@@ -4,7 +4,7 @@
 // still there, and a copy uses only the directories that were copied with it.
 import { join, relative, resolve } from 'node:path';
 import { isSystemError, SengiError } from '../base/errors.js';
-import type { Disk } from '../disk/disk.js';
+import { type Disk, isSameFile } from '../disk/disk.js';
 import type { LogOptions } from '../lsm/log-reader.js';
 import { logSite, MASTER_LOG } from './chunkserver.js';
 import {
@@ -29,7 +29,7 @@ export class Cluster {
   config: ClusterConfig;
   servers: LocatedServer[] = [];
   private liveServers: ServerEntry[] = [];
-  private stamp = '';
+  private stamp: string | undefined;
 
   /** Undefined if there is no store at `home`. */
   static open(disk: Disk, home: string, warn: (message: string) => void): Cluster | undefined {
@@ -69,7 +69,7 @@ export class Cluster {
 
   /** As of now, at the cost of a stat of each. */
   live(): ServerEntry[] {
-    if (this.currentStamp() !== this.stamp) this.locate();
+    if (this.stamps().join() !== this.stamp) this.locate();
     return this.liveServers;
   }
 
@@ -150,7 +150,10 @@ export class Cluster {
       if (!newer) break;
     }
     this.liveServers = this.servers.filter(({ state }) => state === 'live').map(entryOf);
-    this.stamp = this.currentStamp();
+    const stamps = this.stamps();
+    // An identity that is there but could not be read is tried again each time, as the error may pass.
+    const isSure = this.servers.every(({ state }, i) => state !== 'dead' || !stamps[i]);
+    this.stamp = isSure ? stamps.join() : undefined;
   }
 
   private find(server: ServerEntry, isCopy: boolean): LocatedServer {
@@ -169,22 +172,21 @@ export class Cluster {
   }
 
   private isSameDirectory(a: string, b: string): boolean {
-    const [first, second] = [this.disk.stat(a), this.disk.stat(b)];
-    return first !== undefined && first.device === second?.device && first.inode === second.inode;
+    return isSameFile(this.disk.stat(a), this.disk.stat(b));
   }
 
-  /** Changes when any identity file does. */
-  private currentStamp(): string {
-    let stamp = '';
-    for (const { path } of this.servers) {
+  /** For each identity file and then the home's, a text that changes when the file does, and is empty without one. */
+  private stamps(): string[] {
+    const paths = [...this.servers.map(({ path }) => `${path}/${IDENTITY_FILE}`), `${this.home}/${HOME_FILE}`];
+    return paths.map((path) => {
       try {
-        const stat = this.disk.stat(`${path}/${IDENTITY_FILE}`);
-        stamp += `${stat?.inode} ${stat?.modifiedMs},`;
+        const stat = this.disk.stat(path);
+        return stat ? `${stat.inode} ${stat.modifiedMs}` : '';
       } catch (error) {
         if (!isSystemError(error)) throw error;
+        return '';
       }
-    }
-    return stamp;
+    });
   }
 }
 

@@ -58,7 +58,7 @@ export async function createStore(
   try {
     await lock.acquire((holder) => warn(`waiting for ${holder}, which is creating the store`));
     if (disk.stat(join(home, HOME_FILE))) return false;
-    clearUnfinished(disk, home);
+    await clearUnfinished(disk, home);
     checkVacant(disk, home, given, false);
     disk.setMode(home, PRIVATE_MODE);
 
@@ -75,11 +75,14 @@ export async function createStore(
       given.length > 0 ? options.chunkservers! : Array.from({ length: serverCount }, (_, i) => inHome(i)),
     );
     disk.makeDirectory(join(home, LEASES), { parents: true });
+    await disk.syncDirectory(dirname(home));
     await writeClusterFile(disk, join(home, CREATING), config);
-    await Promise.all(config.servers.map((server) => formatChunkserver(disk, server, config)));
+    // All must end before the lock is let go, even if one fails.
+    const formatted = await Promise.allSettled(config.servers.map((server) => formatChunkserver(disk, server, config)));
+    for (const outcome of formatted) if (outcome.status === 'rejected') throw outcome.reason;
     await Master.create(new Cluster(disk, home, config, warn));
     disk.rename(join(home, CREATING), join(home, HOME_FILE));
-    await Promise.all([disk.syncDirectory(home), disk.syncDirectory(dirname(home))]);
+    await disk.syncDirectory(home);
     return true;
   } finally {
     lock.close();
@@ -120,12 +123,13 @@ function claimAll(disk: Disk, home: string, wanted: readonly NewChunkserver[]): 
   return servers;
 }
 
-function clearUnfinished(disk: Disk, home: string): void {
+async function clearUnfinished(disk: Disk, home: string): Promise<void> {
   const config = readClusterFile(disk, join(home, CREATING));
   if (!config) return;
   for (const server of config.servers) {
-    if (readIdentity(disk, server.path)?.store === config.store) eraseChunkserver(disk, server);
+    if (readIdentity(disk, server.path)?.store === config.store) await eraseChunkserver(disk, server);
   }
   disk.remove(join(home, DEFAULT_SERVERS));
+  await disk.syncDirectory(home);
   disk.remove(join(home, CREATING));
 }

@@ -32,7 +32,17 @@ export function joinExtents(...lists: (readonly Extent[])[]): Extent[] {
   return joined;
 }
 
-export function isSameExtent(a: Extent, b: Extent | undefined): boolean {
+/** Puts `copy`, which holds the same bytes as `run`, in its place. If `run` is no longer there, nothing changes. */
+export function replaceRun(
+  extents: readonly Extent[],
+  run: readonly Extent[],
+  copy: readonly Extent[],
+): readonly Extent[] {
+  const at = extents.findLastIndex((_, i) => run.every((each, j) => isSameExtent(each, extents[i + j])));
+  return at < 0 ? extents : extents.toSpliced(at, run.length, ...copy);
+}
+
+function isSameExtent(a: Extent, b: Extent | undefined): boolean {
   return a.chunk.id === b?.chunk.id && a.offset === b.offset && a.length === b.length;
 }
 

@@ -34,12 +34,18 @@ export class Lease {
     }
   }
 
+  /** False if the home was deleted meanwhile, after which no collector knows of this lease. */
+  isInPlace(): boolean {
+    return this.disk.stat(this.path) !== undefined;
+  }
+
   release(): void {
     try {
       this.disk.remove(this.path);
-    } finally {
-      this.file.close();
+    } catch {
+      // Unlocked, it is a dead lease, which the collector removes.
     }
+    this.file.close();
   }
 
   /** Ends the lease as a crash would, which tells the next writer that there is garbage to collect. */

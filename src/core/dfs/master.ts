@@ -13,11 +13,14 @@ import { CheckpointStorage, checkpointChunk } from './checkpoints.js';
 import { ChunkStore } from './chunk-store.js';
 import { CHECKPOINTS, MASTER_LOG } from './chunkserver.js';
 import type { Cluster } from './cluster.js';
+import { readLedger } from './entries.js';
 import { spreadOverRacks } from './placement.js';
 import { Records } from './records.js';
 
 export const MIRROR_COUNT = 3;
 const CHECKPOINT_AFTER_BYTES = 32 * KIB;
+/** Checkpoints that hold this many entries beyond twice the names in use are merged, which drops the dead ones. */
+const SPARE_ENTRIES = 10_000;
 const CACHE_BYTES = 16 * MIB;
 const RELOAD_ATTEMPTS = 5;
 
@@ -143,7 +146,11 @@ export class Master implements LogFollower {
   }
 
   private async maintain(writer: LogWriter): Promise<void> {
-    if (this.tailBytes > this.checkpointAfterBytes) await writer.restart(pack(await this.tree!.compact()));
+    if (this.tailBytes > this.checkpointAfterBytes) {
+      const stored = this.manifest.reduce((sum, { entries }) => sum + entries, 0);
+      const major = stored > 2 * readLedger(this.records()).entries + SPARE_ENTRIES;
+      await writer.restart(pack(await this.tree!.compact({ major })));
+    }
     if (this.isTidy) return;
     // A mirror that is behind keeps the checkpoints that its own log names, in case it is ever the last one left.
     const sound = this.liveAmong(this.log.soundMirrors(false));

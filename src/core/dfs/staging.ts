@@ -35,6 +35,9 @@ export class Stagings {
     if (owners.includes(undefined)) {
       throw new SengiError('CLOSED', 'a staged file cannot be committed after its staging has been released');
     }
+    if ([...new Set(owners)].some((owner) => !owner!.lease.isInPlace())) {
+      throw new SengiError('DAMAGED_HOME', `${this.cluster.home} was removed or moved while a file was being written`);
+    }
     for (const [i, id] of [...ids].entries()) owners[i]!.offered.set(id, false);
     return () => {
       for (const [i, id] of [...ids].entries()) owners[i]!.offered.set(id, true);
@@ -56,7 +59,7 @@ export class LeasedStaging implements Staging {
   constructor(
     private readonly cluster: Cluster,
     private readonly chunks: ChunkStore,
-    private readonly lease: Lease,
+    readonly lease: Lease,
     private readonly unregister: () => boolean,
   ) {}
 

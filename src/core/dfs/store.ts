@@ -8,11 +8,12 @@ import { nodeDisk } from '../disk/node-disk.js';
 import type { LogFollower } from '../lsm/log-reader.js';
 import { MirroredLog } from '../lsm/mirrored-log.js';
 import type * as api from './api.js';
-import { NO_TAIL, readTail } from './append.js';
+import { readTail } from './append.js';
 import { Client } from './client.js';
 import { Cluster } from './cluster.js';
 import { collectGarbage, collectIfDue } from './collector.js';
 import { createStore, type InitOptions } from './create-store.js';
+import { NO_RUN, readDenseRun } from './defragment.js';
 import { clampRange } from './extents.js';
 import { PinnedReader } from './file-reader.js';
 import { isOwnedByUser, resolveHome, userName } from './home.js';
@@ -157,14 +158,8 @@ export class Store extends Namespace implements api.FileStore {
     await this.write([source], options, (transaction, staged) => transaction.addFile(path, staged, options));
   }
 
-  async append(path: string, source: api.ByteSource, options: api.TransferOptions = {}): Promise<number> {
-    this.rehearse((transaction) => transaction.append(path, EMPTY_FILE, []));
-    const status = this.stat(path);
-    const tail = status ? await withReader(this, path, readTail) : NO_TAIL;
-    const settings = { ...options, replication: status?.replication };
-    return this.write([tail.bytes, source], settings, (transaction, staged) =>
-      transaction.append(path, staged, tail.extents),
-    );
+  append(path: string, source: api.ByteSource, options: api.TransferOptions = {}): Promise<number> {
+    return this.splice(path, 'end', source, options);
   }
 
   async writeAt(
@@ -173,9 +168,7 @@ export class Store extends Namespace implements api.FileStore {
     source: api.ByteSource,
     options: api.TransferOptions = {},
   ): Promise<void> {
-    this.rehearse((transaction) => transaction.splice(path, position, EMPTY_FILE));
-    const settings = { ...options, replication: this.stat(path)?.replication };
-    await this.write([source], settings, (transaction, staged) => transaction.splice(path, position, staged));
+    await this.splice(path, position, source, options);
   }
 
   writeFiles(
@@ -286,6 +279,20 @@ export class Store extends Namespace implements api.FileStore {
   private async change(change: (transaction: NamespaceTransaction) => void): Promise<void> {
     if (!this.client) this.rehearse(change);
     await this.transact(change);
+  }
+
+  private async splice(
+    path: string,
+    position: number | 'end',
+    source: api.ByteSource,
+    options: api.TransferOptions,
+  ): Promise<number> {
+    this.rehearse((transaction) => transaction.splice(path, position, EMPTY_FILE, []));
+    const status = this.stat(path);
+    const run = status ? await withReader(this, path, position === 'end' ? readTail : readDenseRun) : NO_RUN;
+    return this.write([run.bytes, source], { ...options, replication: status?.replication }, (transaction, staged) =>
+      transaction.splice(path, position, staged, run.extents),
+    );
   }
 
   /** Progress is reported for the last of `sources` alone. */

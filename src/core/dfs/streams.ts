@@ -58,20 +58,29 @@ export function createWriteStream(store: FileStore, path: string, options: Write
   return stream;
 }
 
-export function createHandle(store: FileStore, path: string): FileHandle {
+export function createHandle(store: FileStore & { version(): number }, path: string): FileHandle {
   let isClosed = false;
+  let open: { file: FileReader; version: number } | undefined;
+  const current = (): FileReader => {
+    const [before, version] = [open, store.version()];
+    if (before?.version === version) return before.file;
+    open = { file: store.openReader(path), version };
+    before?.file.close();
+    return open.file;
+  };
   const whileOpen = async <T>(work: () => T | Promise<T>): Promise<T> => {
     if (isClosed) throw new SengiError('CLOSED', `${path} has been closed`);
     return work();
   };
   return {
-    stat: () => whileOpen(() => withReader(store, path, (file) => file.status)),
-    read: (target, position) => whileOpen(() => withReader(store, path, (file) => file.read(target, position))),
+    stat: () => whileOpen(() => current().status),
+    read: (target, position) => whileOpen(() => current().read(target, position)),
     write: (data, position) => whileOpen(() => store.writeAt(path, position, data)),
     append: (data) => whileOpen(() => store.append(path, data)),
     truncate: (size) => whileOpen(() => store.truncate(path, size)),
     close: async () => {
       isClosed = true;
+      open?.file.close();
     },
   };
 }

@@ -3,7 +3,7 @@ import { errorCode, SengiError } from '../base/errors.js';
 import { MIB } from '../base/units.js';
 import type { Attributes, CopyOptions, Extent, MkdirOptions, RemoveOptions, StagedFile, Transaction } from './api.js';
 import { type DirectoryEntry, FILE_MODE, type FileEntry } from './entries.js';
-import { checkOffset, isSameExtent, joinExtents, sizeOf, sliceExtents } from './extents.js';
+import { checkOffset, joinExtents, replaceRun, sizeOf, sliceExtents } from './extents.js';
 import { type Node, nodeIn } from './namespace.js';
 import { NamespaceEditor } from './namespace-editor.js';
 import { checkNewName, childPath, isWithin, joinNames, type Names, refusal, SNAPSHOTS, showPath } from './paths.js';
@@ -71,34 +71,26 @@ export class NamespaceTransaction extends NamespaceEditor implements Transaction
     if (size < sizeOf(extents)) this.rewrite(file, sliceExtents(extents, 0, size), sliceExtents(extents, size));
   }
 
-  /** Replaces the bytes from `position` on with as many as `staged` has. */
-  splice(path: string, position: number, staged: StagedFile): void {
-    const file = this.fileWithin(path, position);
-    const slice = (start: number, end?: number): Extent[] => sliceExtents(file.entry.extents, start, end);
-    const end = position + staged.size;
-    this.rewrite(file, joinExtents(slice(0, position), staged.extents, slice(end)), slice(position, end));
-    this.adopt(staged.extents);
-  }
-
   /**
-   * Returns where the new bytes went. `staged` starts with a copy of `tail`, which were the file's last extents when
-   * it was written. That copy takes their place if they are still in the file, and is wasted if not.
+   * Replaces the bytes from `position` on, or adds to the end, and returns where the new bytes went. `staged` starts
+   * with a copy of `run`, some of the file's extents. That copy takes their place if they are still there.
    */
-  append(path: string, staged: StagedFile, tail: readonly Extent[]): number {
-    const names = this.writable(path);
-    if (!this.find(names)) this.addFile(path, { ...staged, extents: [] });
-    const file = this.fileAt(names);
-    const { extents } = file.entry;
-    const copied = sizeOf(tail);
-    const at =
-      tail.length === 0
-        ? -1
-        : extents.findLastIndex((_, i) => tail.every((each, j) => isSameExtent(each, extents[i + j])));
-    const kept = at < 0 ? extents : extents.toSpliced(at, tail.length, ...sliceExtents(staged.extents, 0, copied));
-    const joined = joinExtents(kept, sliceExtents(staged.extents, copied));
-    if (staged.size > 0) this.rewrite(file, joined, tail);
+  splice(path: string, position: number | 'end', staged: StagedFile, run: readonly Extent[]): number {
+    if (position === 'end' && !this.find(this.writable(path))) this.addFile(path, { ...staged, extents: [] });
+    const file = this.fileWithin(path, position === 'end' ? 0 : position);
+    const start = position === 'end' ? sizeOf(file.entry.extents) : position;
+    const copied = sizeOf(run);
+    const end = start + staged.size - copied;
+    const old = replaceRun(file.entry.extents, run, sliceExtents(staged.extents, 0, copied));
+    const extents = joinExtents(
+      sliceExtents(old, 0, start),
+      sliceExtents(staged.extents, copied),
+      sliceExtents(old, end),
+    );
+    if (end === start) return start;
+    this.rewrite(file, extents, [...run, ...sliceExtents(old, start, end)]);
     this.adopt(staged.extents);
-    return sizeOf(extents);
+    return start;
   }
 
   /** Returns the entries as they were. */

@@ -74,3 +74,7 @@ export interface DiskSpace {
   /** The file system's magic number, as statfs(2) gives it. */
   type: number;
 }
+
+export function isSameFile(a: DiskStat | undefined, b: DiskStat | undefined): boolean {
+  return a !== undefined && a.device === b?.device && a.inode === b.inode;
+}

@@ -3,7 +3,7 @@
 // A waiter polls, because a wait in the kernel would hold one of the few threads that this process needs to sync what
 // it has already locked. It first takes a second lock, the turnstile, which a holder that comes back for more must
 // pass as well: so a busy writer cannot starve the others.
-import type { Disk, DiskFile } from './disk.js';
+import { type Disk, type DiskFile, type DiskStat, isSameFile } from './disk.js';
 
 const HOLDER_BYTES = 96;
 const LONG_WAIT_MS = 3000;
@@ -12,7 +12,7 @@ const MAX_POLL_MS = 16;
 export class FileLock {
   private readonly file: DiskFile;
   private readonly turnstile: DiskFile;
-  private readonly inode: number;
+  private readonly identity: DiskStat;
 
   constructor(
     private readonly disk: Disk,
@@ -20,7 +20,7 @@ export class FileLock {
   ) {
     this.file = disk.open(path, 'ensure');
     try {
-      this.inode = this.file.stat().inode;
+      this.identity = this.file.stat();
       this.turnstile = disk.open(`${path}-turnstile`, 'ensure');
     } catch (error) {
       this.file.close();
@@ -55,7 +55,7 @@ export class FileLock {
 
   /** False once the file has been removed or its disk has gone, after which this lock excludes nobody. */
   isInPlace(): boolean {
-    return this.disk.stat(this.path)?.inode === this.inode;
+    return isSameFile(this.identity, this.disk.stat(this.path));
   }
 
   release(): void {

@@ -1,7 +1,7 @@
 // One mirror of a log: a directory that holds the file `log`, a lock, and while an epoch begins, `next-EPOCH`.
 import { dirname, join } from 'node:path';
 import { errorCode, isSystemError } from '../base/errors.js';
-import type { Disk, DiskFile } from '../disk/disk.js';
+import { type Disk, type DiskFile, type DiskStat, isSameFile } from '../disk/disk.js';
 import { FileLock } from '../disk/file-lock.js';
 import { decodeOpening, FRAME_HEADER_BYTES, frameBytesOf, type Opening } from './log-format.js';
 
@@ -26,7 +26,8 @@ export class LogMirror {
   private readonly path: string;
   private reader: DiskFile | undefined;
   private writer: DiskFile | undefined;
-  private inode: number | undefined;
+  /** Of the open file. A handle that has failed has none, so that the next `refresh` opens the file again. */
+  private identity: DiskStat | undefined;
   private fileLock: FileLock | undefined;
 
   constructor(
@@ -36,17 +37,23 @@ export class LogMirror {
     this.path = join(site.directory, 'log');
   }
 
+  /** False after a read has failed, since the records that it hid may be in no other mirror in reach. */
+  get canVote(): boolean {
+    return this.opening !== undefined && this.identity !== undefined;
+  }
+
   refresh(): void {
     try {
       const stat = this.disk.stat(this.path);
-      if (stat && this.opening && stat.inode === this.inode) {
+      if (stat && this.opening && isSameFile(stat, this.identity)) {
         this.size = stat.size;
         return;
       }
       this.closeLog();
       if (!stat) return;
       this.reader = this.disk.open(this.path, 'read');
-      ({ inode: this.inode, size: this.size } = this.reader.stat());
+      this.identity = this.reader.stat();
+      this.size = this.identity.size;
       this.start = frameBytesOf(this.read(0, FRAME_HEADER_BYTES)) ?? 0;
       this.opening = decodeOpening(this.read(0, this.start));
     } catch (error) {
@@ -61,6 +68,7 @@ export class LogMirror {
     try {
       return bytes.subarray(0, this.reader!.read(bytes, start));
     } catch {
+      this.identity = undefined;
       return bytes.subarray(0, 0);
     }
   }
@@ -68,7 +76,7 @@ export class LogMirror {
   /** One read, since every change to a log makes its file longer. */
   hasGrown(): boolean {
     try {
-      return this.reader!.read(probe, this.size) > 0;
+      return !this.canVote || this.reader!.read(probe, this.size) > 0;
     } catch {
       return true;
     }
@@ -161,6 +169,6 @@ export class LogMirror {
   private closeLog(): void {
     this.reader?.close();
     this.writer?.close();
-    this.reader = this.writer = this.opening = this.inode = undefined;
+    this.reader = this.writer = this.opening = this.identity = undefined;
   }
 }

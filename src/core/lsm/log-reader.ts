@@ -42,6 +42,8 @@ export class LogReader {
   protected watched: LogMirror[] = [];
   /** Whether to accept a history that stops at a record which is damaged in every copy. */
   protected salvages = false;
+  /** While this process holds the lock, the log changes only through it, and must not be read behind its back. */
+  protected isWriting = false;
   private readonly known = new Map<string, LogMirror>();
   private wasStale = false;
 
@@ -62,6 +64,7 @@ export class LogReader {
 
   /** Gives the follower what is new, and says whether anything was. */
   catchUp(): boolean {
+    if (this.isWriting) return false;
     const { watched } = this;
     let isQuiet = watched.length > 0;
     for (let i = 0; isQuiet && i < watched.length; i++) isQuiet = !watched[i]!.hasGrown();
@@ -76,7 +79,7 @@ export class LogReader {
 
   /** The ids of the mirrors that hold every record. `thorough` reads every byte of each. */
   soundMirrors(thorough: boolean): string[] {
-    this.refresh();
+    if (!this.isWriting) this.refresh();
     const { damaged } = thorough ? this.readAll(true) : { damaged: [] as LogMirror[] };
     this.isDamaged ||= damaged.length > 0;
     const sound = this.copies().filter((mirror) => mirror.size >= this.end && !damaged.includes(mirror));
@@ -150,7 +153,7 @@ export class LogReader {
   }
 
   protected voters(): LogMirror[] {
-    return this.reachable.filter(({ opening, site }) => opening && this.mirrors.includes(site.id));
+    return this.reachable.filter(({ canVote, site }) => canVote && this.mirrors.includes(site.id));
   }
 
   protected describeMinority(): string {

@@ -27,14 +27,9 @@ const SHUN_MS = 60_000;
 export class MirroredLog extends LogReader {
   private queue: Promise<unknown> = Promise.resolve();
   private locked: LogMirror[] = [];
-  private isWriting = false;
   private readonly failures = new Map<LogMirror, { error: unknown; atMs: number }>();
   /** The epoch in which no mirror was found to have prepared another. */
   private unchallengedEpoch = 0;
-
-  override catchUp(): boolean {
-    return !this.isWriting && super.catchUp();
-  }
 
   /** Runs `work` under the lock, after the follower has been given every record and all of them are durable. */
   write<T>(work: (writer: LogWriter) => T | Promise<T>): Promise<T> {
@@ -67,20 +62,23 @@ export class MirroredLog extends LogReader {
     return this.inTurn(async () => {
       this.findMirrors();
       await this.lock(mirrors);
-      await this.beginEpoch({ mirrors: [...mirrors], base, sequence: 0 }, [], mirrors);
+      await this.beginEpoch({ mirrors: [...mirrors], base, sequence: 0 }, [], []);
     });
   }
 
   /** Changes the mirrors one at a time, so that the majorities before and after each step have one in common. */
   async moveTo(target: readonly string[]): Promise<void> {
+    this.failures.clear();
     for (let isDone = false; !isDone; ) {
       isDone = await this.withLocks(target, async () => {
         await this.settle();
         const added = target.find((id) => !this.mirrors.includes(id));
         const dropped = this.mirrors.find((id) => !target.includes(id));
         if (added === undefined && dropped === undefined) return true;
+        // A newcomer gets a copy before it gets a vote, or a crash could leave too few mirrors that can cast theirs.
+        if (added) await this.beginEpoch(this.opening!, this.wholeHistory(), [this.mirrors, [added]]);
         const mirrors = added ? [...this.mirrors, added] : this.mirrors.filter((id) => id !== dropped);
-        await this.beginEpoch({ ...this.opening!, mirrors }, this.readAll(false).records);
+        await this.beginEpoch({ ...this.opening!, mirrors }, this.wholeHistory());
         return false;
       });
     }
@@ -91,7 +89,7 @@ export class MirroredLog extends LogReader {
     this.checkSalvageable();
     const mirrors = choose(this.mirrors);
     await this.withLocks(mirrors, () =>
-      this.beginEpoch({ ...this.opening!, mirrors }, this.readAll(false).records, mirrors),
+      this.beginEpoch({ ...this.opening!, mirrors }, this.readAll(false).records, []),
     ).finally(() => {
       this.salvages = false;
     });
@@ -120,7 +118,7 @@ export class MirroredLog extends LogReader {
         if (needed.every((mirror) => wanted.includes(mirror))) break;
         this.unlock();
       }
-      this.locked = this.locked.filter((mirror) => this.reachable.includes(mirror) || void mirror.unlock());
+      this.letGo(this.locked, this.reachable);
       this.isWriting = true;
       return work();
     });
@@ -167,7 +165,13 @@ export class MirroredLog extends LogReader {
       members.every((mirror) => durable.includes(mirror) && present.includes(mirror.site.id)) &&
       (this.unchallengedEpoch === epoch || members.every((mirror) => mirror.preparedEpochs().length === 0));
     if (isSettled) this.unchallengedEpoch = epoch;
-    else await this.beginEpoch(this.opening!, this.readAll(false).records);
+    else await this.beginEpoch(this.opening!, this.wholeHistory());
+  }
+
+  private wholeHistory(): Buffer[] {
+    const { records } = this.readAll(false);
+    this.checkMajority();
+    return records;
   }
 
   private async append(record: Uint8Array): Promise<number> {
@@ -177,26 +181,29 @@ export class MirroredLog extends LogReader {
     const { epoch } = this.opening!;
     const frame = encodeFrame(epoch, this.sequence + 1, record);
     this.watched = [];
-    const synced = await this.onEach(this.members(), (mirror) => {
+    const members = this.members();
+    const synced = await this.onEach(members, (mirror) => {
       mirror.write(frame, this.end);
       return mirror.sync();
     });
-    this.keepOnly(synced);
+    this.letGo(members, synced);
     this.requireMajority(synced, this.mirrors, ' The change may or may not have been made.');
     this.advance(frame.subarray(FRAME_HEADER_BYTES));
     this.watch(this.mark(synced, encodeMark(epoch, this.sequence), this.end));
     return this.sequence;
   }
 
+  /** It needs a majority of the new mirrors, and of each of `witnesses`, who get a copy too. */
   private async beginEpoch(
     { mirrors, base, sequence }: Pick<Opening, 'mirrors' | 'base' | 'sequence'>,
     records: readonly Buffer[],
-    formerMirrors = this.mirrors,
+    witnesses = [this.mirrors],
   ): Promise<void> {
+    const quorums = [mirrors, ...witnesses];
     const epochs = this.reachable.map(({ opening }) => opening?.epoch ?? 0);
     const listed = await this.onEach(this.locked, (mirror) => void epochs.push(...mirror.preparedEpochs()));
     const epoch = Math.max(0, ...epochs) + 1;
-    const involved = listed.filter(({ site }) => mirrors.includes(site.id) || formerMirrors.includes(site.id));
+    const involved = listed.filter(({ site }) => quorums.some((ids) => ids.includes(site.id)));
     const present = involved.map(({ site }) => site.id).filter((id) => mirrors.includes(id));
     const contents = Buffer.concat([
       encodeOpening({ epoch, sequence, mirrors, present, base }),
@@ -205,12 +212,12 @@ export class MirroredLog extends LogReader {
 
     this.watched = [];
     const prepared = await this.onEach(involved, (mirror) => mirror.prepare(epoch, contents));
-    const isPromised = [mirrors, formerMirrors].every((ids) => isMajority(prepared, ids));
+    const isPromised = quorums.every((ids) => isMajority(prepared, ids));
     const abandoned = involved.filter((mirror) => !isPromised || !prepared.includes(mirror));
     await Promise.allSettled(abandoned.map(async (mirror) => mirror.discard(epoch)));
     const installed = isPromised ? await this.onEach(prepared, (mirror) => mirror.install(epoch)) : [];
-    this.keepOnly(installed);
-    for (const ids of [mirrors, formerMirrors]) this.requireMajority(installed, ids);
+    this.letGo([...this.locked.filter((mirror) => !listed.includes(mirror)), ...involved], installed);
+    for (const ids of quorums) this.requireMajority(installed, ids);
 
     for (const mirror of installed) mirror.refresh();
     this.mark(installed, encodeMark(epoch, sequence + records.length), contents.length);
@@ -229,9 +236,11 @@ export class MirroredLog extends LogReader {
     });
   }
 
-  private keepOnly(mirrors: readonly LogMirror[]): void {
-    for (const mirror of this.locked) if (!mirrors.includes(mirror)) mirror.unlock();
-    this.locked = [...mirrors];
+  /** Unlocks the mirrors on which a step was tried and failed. */
+  private letGo(tried: readonly LogMirror[], passed: readonly LogMirror[]): void {
+    const failed = tried.filter((mirror) => !passed.includes(mirror));
+    for (const mirror of failed) mirror.unlock();
+    this.locked = this.locked.filter((mirror) => !failed.includes(mirror));
   }
 
   /** Runs a step on all of the mirrors at once, and returns those on which it worked. */

@@ -90,7 +90,7 @@ export async function removeChunkservers(
     await master.exclusively(() =>
       cluster.publish({ servers: cluster.entries().filter((server) => !isAmong(leaving, server)) }),
     );
-    for (const server of erasable) eraseChunkserver(disk, server);
+    for (const server of erasable) await eraseChunkserver(disk, server);
     return { removed: leaving.map(({ id, path, rack }) => ({ id, path, rack })), copied };
   });
 }

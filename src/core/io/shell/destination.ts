@@ -1,5 +1,5 @@
 // Hadoop's rule for the last argument of a copy or move: sources go into it if it is a directory, and otherwise the one
-// source takes its name. No parent directory is ever made.
+// source takes its name.
 import { writeInOrder } from '../../disk/user-files.js';
 import type { ByteSource, FileStatus, WriteOptions } from '../file-system.js';
 import type { FileSystems } from '../file-systems.js';
@@ -24,6 +24,13 @@ export async function findDestination(
   else if (!status) await requireDirectory(parentOf(place));
   // The user named this link, so writing through it is what they asked for.
   return { ...place, path: status?.linkTarget ?? place.path, status };
+}
+
+/** Makes a target in the store that is missing, if its final slash says that it is meant to be a directory. */
+export async function makeNamedDirectory(files: FileSystems, location: FileLocation): Promise<void> {
+  if (location.kind !== 'store' || !location.path.endsWith('/')) return;
+  const place = await onlyPlace(files, location);
+  if (!(await entryAt(place))) await concerning(place, place.fs.makeDirectory(place.path, { parents: true }));
 }
 
 /** What a glob matches, or else the place that it names literally, for commands that create what is missing. */
