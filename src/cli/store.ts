@@ -20,7 +20,7 @@ export async function withStore<T>(home: string | undefined, work: (store: Store
 }
 
 /** Prints each warning once. */
-export function warningPrinter(): (message: string) => void {
+function warningPrinter(): (message: string) => void {
   const seen = new Set<string>();
   return (message) => {
     if (!seen.has(message)) printNotice(`sengi: warning: ${printable(message)}`);

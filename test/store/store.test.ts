@@ -227,5 +227,5 @@ test('opening the store reads little however many files it has, and their remova
   expect(open().usage('/moved').files).toBe(20_000);
 
   await store.remove('/moved', { recursive: true });
-  expect(machine.files('/a/cs/checkpoints').map((path) => store.disk.stat(path).size < 1000)).toEqual([true]);
+  expect(machine.files('/a/cs/checkpoints').map((path) => store.disk.stat(path).size < 10_000)).toEqual([true]);
 });

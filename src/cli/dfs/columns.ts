@@ -17,7 +17,7 @@ export function hadoopSize(bytes: number, human: boolean): string {
 }
 
 /** `yyyy-MM-dd HH:mm:ss` */
-export function utcTime(ms: number): string {
+function utcTime(ms: number): string {
   return new Date(ms).toISOString().slice(0, 19).replace('T', ' ');
 }
 

@@ -9,7 +9,7 @@ import { KIB } from '../base/units.js';
 import type { Chunk } from './api.js';
 
 export const DEFAULT_BLOCK_BYTES = 64 * KIB;
-export const CHECKSUM_BYTES = 4;
+const CHECKSUM_BYTES = 4;
 
 export function checksumSeed(id: string, offset: number): number {
   return crc32(`${id}@${offset}`);

@@ -37,10 +37,6 @@ export interface OpenOptions extends api.StoreOptions {
 
 const EMPTY_FILE: api.StagedFile = { size: 0, replication: 1, extents: [] };
 
-export async function openStore(options: OpenOptions = {}): Promise<Store> {
-  return new Store(options);
-}
-
 export class Store extends Namespace implements api.FileStore {
   readonly disk: Disk;
   readonly home: string;

@@ -23,7 +23,7 @@ export interface ClusterStatus extends StoreSpace {
   sharedDisks: string[][];
 }
 
-export interface ServerStatus extends StoreSpace {
+interface ServerStatus extends StoreSpace {
   id: string;
   path: string;
   rack: string;
