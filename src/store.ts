@@ -1,11 +1,11 @@
 // The store as the library offers it: its files and its tables.
 import type { FileStore, StoreOptions } from './core/dfs/api.js';
 import { Store } from './core/dfs/store.js';
-import type { Tables, TablesOptions } from './core/table/api.js';
-import { StoreTables } from './core/table/tables.js';
+import type { TablesOptions } from './core/table/api.js';
+import { type SengiTables, TablesWithFiles } from './table-files.js';
 
 export interface SengiStore extends FileStore {
-  readonly tables: Tables;
+  readonly tables: SengiTables;
 }
 
 export interface OpenStoreOptions extends StoreOptions, TablesOptions {}
@@ -16,11 +16,11 @@ export async function openStore(options: OpenStoreOptions = {}): Promise<SengiSt
 }
 
 class StoreWithTables extends Store implements SengiStore {
-  readonly tables: StoreTables;
+  readonly tables: TablesWithFiles;
 
   constructor(options: OpenStoreOptions) {
     super(options);
-    this.tables = new StoreTables(this, options);
+    this.tables = new TablesWithFiles(this, options);
   }
 
   override close(): Promise<void> {

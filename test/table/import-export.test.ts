@@ -135,3 +135,14 @@ test('a large import is sorted into ranges, and jobs read each row of it once', 
   const failed = await box.run("sengi mr run --input table:t/f:v --mapper 'cat; echo; exit 3' --output table:copy/f:w");
   expect([failed.status, (await read('copy', { columns: ['f:w'] })).length]).toEqual([1, 0]);
 });
+
+test('the library imports and exports, also from and to the store', async () => {
+  const { box, store, objects } = await setUp();
+  await store.writeFile('/in.tsv', 'id\tv\n1\ta\n\tb\n');
+  const result = await store.tables.import('t', 'hdfs:///in.tsv', { key: 'id', family: 'f', rejects: 'hdfs:///bad' });
+  const warnings = ['rejected hdfs:///in.tsv, line 3: a row key cannot be empty'];
+  expect(result).toEqual({ records: 1, rejected: 1, isCreated: true, warnings });
+  expect(await objects('t')).toEqual([{ row: '1', 'f:v': 'a' }]);
+  await store.tables.export('t', `${box.dir}/out.csv`, { wide: true });
+  expect(box.read('out.csv')).toBe('row,f:v\n1,a\n');
+});

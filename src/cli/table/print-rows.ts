@@ -3,7 +3,7 @@ import { Flags } from '@oclif/core';
 import { formatCount, plural } from '../../core/base/units.js';
 import type { ReadStats } from '../../core/lsm/sstable.js';
 import type { Row } from '../../core/table/api.js';
-import type { RecordList } from '../../core/table/export.js';
+import type { RecordList } from '../../core/table/record-lists.js';
 import { columnOf, jsonBytes, rowJson } from '../../core/table/records.js';
 import { type RowReader, rowsOf } from '../../core/table/row-reader.js';
 import { cellLines } from '../../core/table/text/cell-lines.js';
@@ -47,7 +47,7 @@ export async function printRows(read: () => RowReader, options: PrintOptions): P
   }
   const spell = format === 'csv' ? csvText : escaped;
   const time = format === 'table' ? formatTime : timestamps ? String : undefined;
-  const { encodeRecords, textColumns, wideRecords } = await import('../../core/table/export.js');
+  const { encodeRecords, textColumns, wideRecords } = await import('../../core/table/record-lists.js');
   const names = ['row', 'column', 'value', ...(time ? ['timestamp'] : [])];
   const list = options.wide
     ? wideRecords(read, spell)

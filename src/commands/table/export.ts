@@ -1,20 +1,13 @@
 import { Args, Flags } from '@oclif/core';
-import { printNotice, writeOutput } from '../../cli/output.js';
+import { printable, printNotice, writeOutput } from '../../cli/output.js';
 import { withProgress } from '../../cli/progress.js';
 import { readOptionsOf, rowRangeOf, scanFlags, tableArg } from '../../cli/table/arguments.js';
 import { ROW_FORMATS } from '../../cli/table/format-flags.js';
 import { TableCommand } from '../../cli/table/table-command.js';
 import { SengiError } from '../../core/base/errors.js';
 import { formatSize } from '../../core/base/units.js';
-import { checkWritable, codecOfName, compress } from '../../core/formats/compression.js';
-import { formatOfName } from '../../core/formats/formats.js';
-import { FileSystems } from '../../core/io/file-systems.js';
-import { parseFileLocation, parseLocation } from '../../core/io/location.js';
-import { findDestination, writeTo } from '../../core/io/shell/destination.js';
-import { StoreFileSystem } from '../../core/io/store-file-system.js';
-import { encodeRecords, wideRecords } from '../../core/table/export.js';
-import { CELL_COLUMNS, cellRecords } from '../../core/table/records.js';
-import { textOrEscaped } from '../../core/table/text/escapes.js';
+import { parseLocation } from '../../core/io/location.js';
+import { exportTable, withExport } from '../../core/io/table-export.js';
 
 export default class TableExport extends TableCommand {
   static override summary = 'Save a table as a file from which `import` restores every byte and version';
@@ -44,9 +37,6 @@ export default class TableExport extends TableCommand {
     const { args, flags } = await this.parse(TableExport);
     const { file = '-' } = args;
     const toOutput = parseLocation(file, 'local').kind === 'stdio';
-    const format = flags.format ?? ROW_FORMATS.find((each) => each === formatOfName(file)) ?? 'jsonl';
-    const codec = codecOfName(file);
-    if (codec) checkWritable(codec);
     if (toOutput && process.stdout.isTTY) {
       throw new SengiError(
         'USAGE',
@@ -56,33 +46,19 @@ export default class TableExport extends TableCommand {
         },
       );
     }
-    const options = {
-      ...rowRangeOf(flags),
-      ...readOptionsOf({ ...flags, versions: flags.versions ?? (flags.wide ? '1' : 'all') }),
-    };
-    await this.withTable(args.table, flags, (table) =>
-      table.scan(options).repeatedly(async (read) => {
-        const list = flags.wide
-          ? wideRecords(read, textOrEscaped)
-          : { columns: CELL_COLUMNS, records: cellRecords(read()) };
-        let size = 0;
-        async function* bytes(): AsyncGenerator<Uint8Array> {
-          const plain = encodeRecords(format, list);
-          for await (const piece of codec ? compress(codec, plain) : plain) {
-            size += piece.length;
-            yield piece;
-          }
-        }
-        if (toOutput) {
-          for await (const piece of bytes()) await writeOutput(piece);
-          return;
-        }
-        const files = new FileSystems(async () => new StoreFileSystem(table.set.host.store));
-        const destination = await findDestination(files, parseFileLocation(file, 'local'), 1);
-        const save = (): Promise<void> => writeTo(destination, bytes(), { overwrite: flags.force });
-        await withProgress(() => `Exporting ${table.name}: ${formatSize(size)}`, save);
-        printNotice(`Exported table "${table.name}" as ${formatSize(size)} of ${format}.`);
-      }),
-    );
+    let size = 0;
+    const { format, wide, force: overwrite } = flags;
+    const options = { ...rowRangeOf(flags), ...readOptionsOf(flags), format, wide, overwrite };
+    await this.withTable(args.table, flags, async (table) => {
+      if (toOutput) return withExport(table, '', options, printPieces);
+      const save = (): Promise<void> =>
+        exportTable(table, file, { ...options, onProgress: (bytes) => (size += bytes) });
+      await withProgress(() => `Exporting ${table.name}: ${formatSize(size)}`, save);
+      printNotice(`Exported table "${table.name}" to ${printable(file)} (${formatSize(size)}).`);
+    });
   }
+}
+
+async function printPieces(pieces: AsyncIterable<Uint8Array>): Promise<void> {
+  for await (const piece of pieces) await writeOutput(piece);
 }

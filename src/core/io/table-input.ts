@@ -13,7 +13,7 @@ import { CellFilter } from '../table/cell-filter.js';
 import { columnOf, ROW_FIELD } from '../table/records.js';
 import type { StoredRow } from '../table/row.js';
 import type { Scanner } from '../table/scan.js';
-import { scanImage, type TabletImage, takeImages } from '../table/table-split.js';
+import { scanImage, type TabletImage, takeImages } from '../table/tablet-image.js';
 import { cellLines } from '../table/text/cell-lines.js';
 import { textOrEscaped } from '../table/text/escapes.js';
 import type { InputFile } from './inputs.js';

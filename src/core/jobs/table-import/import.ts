@@ -37,8 +37,10 @@ export interface TableImport {
 }
 
 export interface ImportOutcome {
+  /** How many were loaded. */
   records: number;
   rejected: number;
+  /** Whether the import created the table. */
   isCreated: boolean;
 }
 
@@ -58,7 +60,7 @@ export async function importTable(job: Job, spec: TableImport): Promise<ImportOu
     for (const file of files) checkFields(file, schema);
 
     const bytes = estimatedBytes(files.map(wholeFile));
-    const partitions = defaultSortedParts(bytes);
+    const partitions = defaultSortedParts(bytes / 2); // SSTables compress to about half.
     const rejectsPrefix = rejectsFile && job.storage.scratchPath('rejects');
     const args = { schema, timestamp: ticket.timestamp, rejectsPrefix };
     const stages = scatterStages(files, spec, args, bytes, partitions);
