@@ -1,0 +1,115 @@
+// Real processes are killed, stopped and starved. A script's parent is its worker, so scripts time the faults exactly.
+import { existsSync, readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { History } from '../../src/core/engine/history/history.js';
+import { fairShares } from '../../src/core/engine/slots.js';
+import {
+  ANSWER,
+  boxWithInput,
+  inTask,
+  JOB,
+  processesOf,
+  scratchDirectories,
+  takeRuns,
+  until,
+  untilFile,
+} from './support.js';
+
+const once = (action) => `if mkdir once 2> /dev/null; then ${action}; fi`;
+const SHUFFLE_FILE = '$(echo $TMPDIR/sengi-2*)/shuffle-0-w1';
+
+describe('the answer stays the same', () => {
+  test.for([
+    ['a worker is killed after printing', 'echo stray; kill -9 $PPID', '', '01223'],
+    ['a worker hangs', 'kill -STOP $PPID', '', '01223'],
+    ['intermediate data is removed', `rm ${SHUFFLE_FILE}`, '', '001123'],
+    ['intermediate data is damaged', `printf X | dd of=${SHUFFLE_FILE} bs=1 seek=14 conv=notrunc`, '', '00123'],
+    ['a script fails, with attempts left', 'echo stray; exit 1', '--attempts 2', '01223'],
+    ['a task times out, with attempts left', 'sleep 600', '--attempts 9 --task-timeout 1s', undefined],
+    ['a straggler is overtaken', 'sleep 600', '--backup-tasks --workers 2', undefined],
+  ])('when %s', async ([, fault, flags, runs]) => {
+    const box = boxWithInput();
+    const workers = flags.includes('--workers') ? '' : '--workers 1';
+    const { stdout, stderr } = await box.run(`${JOB} ${workers} ${flags} --mapper '${inTask(2, once(fault))}'`);
+    expect(stdout, stderr).toBe(ANSWER);
+    expect(stderr).toMatch(/extra attempt.*Map input records=8\n/s);
+    if (runs) expect(await takeRuns(box)).toBe(runs);
+    expect(processesOf(box)).toEqual([]);
+  });
+});
+
+test.for([
+  ['a script that fails', 'exit 7', '0123', /map-3 failed: .* status 7\n {2}input: \.\/in\/3, bytes 0 to 7\n/],
+  ['a task that kills every worker', 'kill -9 $PPID', '0123333', /after 4 attempts: its worker was killed by SIGKILL/],
+  ['a full scratch disk', `ln -sf /dev/full ${SHUFFLE_FILE}`, '0123', /^sengi: no space left.*\n.*--scratch\.\n$/],
+])('%s ends the job', async ([, fault, runs, message]) => {
+  const box = boxWithInput();
+  const { status, stderr } = await box.run(`${JOB} -o ./out --workers 1 --mapper '${inTask(3, fault)}'`);
+  expect([status, await takeRuns(box)]).toEqual([1, runs]);
+  expect(stderr).toMatch(message);
+  expect(existsSync(join(box.dir, 'out'))).toBe(false);
+  expect(scratchDirectories(box)).toHaveLength(stderr.includes('mr resume') ? 1 : 0);
+});
+
+describe('a job that is stopped leaves no process and no output, and can be resumed', () => {
+  test.for([
+    ['SIGINT', 'killed', 'file:out'],
+    ['mr kill', 'killed', '/out'],
+    ['SIGKILL', 'died', '/out'],
+  ])('%s', async ([how, state, output]) => {
+    const box = boxWithInput();
+    const mapper = inTask(2, once('sleep 600 & mkdir waiting; wait'));
+    const { child, outcome } = box.start(
+      `exec sengi mr run -i ./in -o ${output} --whole-files --reducers 0 --workers 1 --mapper '${mapper}'`,
+    );
+    await untilFile(box, 'waiting');
+    const view = new History(box.home).open();
+    expect(view.record.state).toBe('running');
+    await until(() => {
+      view.refresh();
+      return view.report.stages.get('map')?.finished.size === 2;
+    });
+    if (how === 'SIGKILL') await until(() => existsSync(join(box.home, 'jobs', view.record.id, 'checkpoints-1')));
+    if (how === 'mr kill') await box.output(`sengi mr kill ${view.record.id.slice(-4)}`);
+    else child.kill(how);
+    expect((await outcome).status).not.toBe(0);
+    await until(() => processesOf(box).length === 0);
+    view.refresh();
+    expect(view.record.state).toBe(state);
+    expect((await box.run(`sengi dfs ls ${output}`)).status).toBe(1);
+
+    await takeRuns(box);
+    expect(await box.output(`(cd / && sengi mr resume) && sengi dfs cat '${output}/part-*' | tr -d '\n'`)).toBe(
+      'f0allf1allf2allf3all',
+    );
+    expect(await takeRuns(box)).toMatch(how === 'SIGKILL' ? /^1?23$/ : /^23$/);
+    expect(scratchDirectories(box)).toEqual([]);
+    expect(readdirSync(join(box.home, 'jobs'))).toEqual([view.record.id]);
+  });
+});
+
+describe('worker slots', () => {
+  test.for([
+    [8, [8, 8], [4, 4]],
+    [8, [8, 1, 8], [3, 1, 4]],
+    [2, [2, 2, 2], [1, 1, 1]],
+  ])('%i slots go to jobs that want %j', ([slots, wanted, shares]) => {
+    const given = fairShares(slots, new Map(wanted.map((count, i) => [String(i), count])));
+    expect(wanted.map((_, i) => given.get(String(i)))).toEqual(shares);
+  });
+
+  test('jobs in a pipeline run, and leave a core to a job that is busy', async () => {
+    const box = boxWithInput();
+    const busy = box.start("exec sengi mr run -i ./in --workers 1 --mapper 'touch held; sleep 600'");
+    await untilFile(box, 'held');
+    expect(await box.output(`${JOB} --name first | sengi mr run --mapper cat --reducers 0`)).toBe(ANSWER);
+    const history = new History(box.home);
+    const attempts = [...history.open(history.list().find(({ name }) => name === 'first').id).report.attempts.values()];
+    const atOnce = attempts.map(({ at }) => attempts.filter((other) => other.at <= at && other.end.at > at).length);
+    expect(Math.max(...atOnce)).toBeLessThanOrEqual(Math.max(1, availableParallelism() - 1));
+    busy.child.kill('SIGINT');
+    await busy.outcome;
+  });
+});

@@ -1,0 +1,137 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { shellScript } from '../../src/core/jobs/scripts/shell-script.js';
+import { keySpecOf } from '../../src/core/jobs/streaming/key-spec.js';
+import { Random } from '../support/random.js';
+import { PROJECT, Sandbox } from '../support/sandbox.js';
+
+describe('key fields, against sort', () => {
+  const random = new Random(1);
+  const digits = (most) => Array.from({ length: random.below(most) }, () => random.pick('0019')).join('');
+  const number = () =>
+    random.pick(['', '-', ' ', 'x']) + digits(random.chance(0.02) ? 200 : 4) + random.pick(['', '.', '.']) + digits(3);
+  const word = () => Array.from({ length: random.below(3) }, () => random.pick('ab\x01é')).join('');
+  const lines = Array.from({ length: 6000 }, () =>
+    [word(), number(), word(), word()].slice(0, 1 + random.below(6)).join(','),
+  );
+  const input = `${lines.join('\n')}\n`;
+  const sorted = (keys) =>
+    execFileSync('sort', ['-t,', ...keys.split(' ')], { input, env: { ...process.env, LC_ALL: 'C' } }).toString();
+
+  test.for([
+    ['sort --reducers 3', '-s -k1,1'],
+    ['sort --sort-by 2nr,3 --reducers 3', '-s -k2,2nr -k3,3'],
+    ['--partition-by 3 --sort-by 2n --sort-values --combiner cat --reducer cat', '-k3,3 -k2,2n'],
+    ['--sort-by 1r,2n --mapper cat --reducer cat --reducers 3 --total-order', '-s -k1,1r -k2,2n'],
+  ])('%s', async ([flags, keys]) => {
+    const output = await new Sandbox().output(`sengi mr run ${flags} -t , --split-size 32K --memory 256K`, input);
+    expect(output === sorted(keys)).toBe(true);
+  });
+
+  test.for(['', '--total-order'])('a group meets in one reducer %s', async (flag) => {
+    const job = `sengi mr run -t , --sort-by 1,2n --reducers 4 ${flag} --reducer 'cut -d, -f1 | uniq'`;
+    const groups = (await new Sandbox().output(job, input)).split('\n').slice(0, -1);
+    expect(groups.sort()).toEqual([...new Set(lines.map((line) => line.split(',')[0]))].sort());
+  });
+
+  test.for([
+    [{ sortBy: '2,2n' }, /twice/],
+    [{ sortBy: '0' }, /not a list/],
+    [{ partitionBy: '1', sortBy: '2,1' }, /sorts before/],
+    [{ separator: '' }, /empty/],
+  ])('%j is refused', ([options, message]) => expect(() => keySpecOf(options, true)).toThrow(message));
+});
+
+test('reads compressed files without their headers, tells a script its file, and compresses its output', async () => {
+  const box = new Sandbox();
+  box.write('in/a.gz', Buffer.concat([gzipSync('head\n2\n'), gzipSync('3\n')]));
+  for (const type of ['bz2', 'zst'])
+    box.write(`in/b.${type}`, readFileSync(join(PROJECT, `fixtures/formats/seq-30000.${type}`)));
+  box.write(
+    'map.sh',
+    '#!/bin/sh\necho $(basename $mapreduce_map_input_file) $(wc -l) $X $mapreduce_job_reduces',
+    0o755,
+  );
+  const job = 'sengi mr run -i ./in --skip-header --env X=a=b --mapper ./map.sh --compress gzip';
+  expect(await box.output(`${job} -o ./out && gzip -dc out/part-00000.gz`)).toBe(
+    'a.gz 2 a=b 1\nb.bz2 29999 a=b 1\nb.zst 29999 a=b 1\n',
+  );
+  box.write('in/a.gz', gzipSync('head\n2\n').subarray(0, -3));
+  expect((await box.run(job)).stderr).toMatch(/cannot read \.\/in\/a\.gz as gzip/);
+});
+
+test('many small files share tasks under a low limit on open files', async () => {
+  const box = new Sandbox();
+  for (let i = 0; i < 1500; i++) box.write(`in/${i}`, 'x');
+  const { stdout, stderr } = await box.run("ulimit -n 256; sengi mr run -i ./in --reducer 'grep -c x'");
+  expect(stdout, stderr).toBe('1500\n');
+  expect(stderr).toMatch(/: \d tasks/);
+});
+
+test('--overwrite sends a store directory that no job wrote to the trash', async () => {
+  const box = new Sandbox();
+  await box.output('sengi dfs mkdir /photos && echo purr | sengi dfs put - /photos/cat');
+  expect((await box.run('sengi mr run -o /photos --overwrite')).stderr).toMatch(/went to the trash/);
+  expect(await box.output('sengi dfs cat .Trash/Current/photos/cat')).toBe('purr\n');
+});
+
+describe('scripts', () => {
+  test.for([
+    ['grep x | cut -f1', true],
+    ['head -1', true],
+    ['sort | head -1', true],
+    ['missing-tool | cut -f1', false],
+    ["python3 -c '1/0' | cat", false],
+    ['grep -f missing | cat', false],
+  ])('%s succeeds: %s', async ([command, succeeds]) => {
+    const box = new Sandbox();
+    box.write('run', shellScript('mapper', command, box.dir).argv[2]);
+    expect((await box.run('seq 100000 > in; bash run < in')).status === 0).toBe(succeeds);
+  });
+
+  test.for([
+    ['./m.py', '#!/usr/bin/env python3\r\n', 0o755, /Windows line endings/],
+    ['./m.py', '\ufeff#!/bin/sh\n', 0o755, /byte order mark/],
+    ['cat | ./m.py 1', '#!/bin/sh\n', 0o644, /not executable/],
+    ["'./m.py'", '#!/usr/bin/env -S absent-python -u\n', 0o755, /interpreter absent-python/],
+    ['./m.py', '#!/absent/sh\n', 0o755, /interpreter \/absent\/sh/],
+    ['./m.py', 'import sys\n', 0o755, /no #! line/],
+    ['m.py', '#!/bin/sh\n', 0o755, /not on the PATH/],
+    ['./other.py', '', 0o755, /does not exist/],
+  ])('%s holding %j is refused before it runs', ([command, text, mode, message]) => {
+    const box = new Sandbox();
+    box.write('m.py', text, mode);
+    expect(() => shellScript('mapper', command, box.dir)).toThrow(message);
+    expect(shellScript('mapper', 'cd .; python3 m.py', box.dir).files).toContain(join(box.dir, 'm.py'));
+  });
+});
+
+describe('mr check', () => {
+  const fold = (step, result) => `awk '{ ${step} } END { for (k in s) print k "\\t" ${result} }'`;
+  const SUM = fold('s[$1] += $2', 's[k]');
+  const MEAN = fold('s[$1] += $2; n[$1]++', 's[k] / n[k]');
+  const LAST = fold('s[$1] = $2', 's[k]');
+
+  test.for([
+    ['a sum', { combiner: SUM, reducer: SUM }, []],
+    ['a combiner that averages', { combiner: MEAN, reducer: MEAN }, ['combiner']],
+    ['a reducer that keeps the last value', { reducer: LAST }, ['value-order']],
+    ['a mapper that skips a header, and a total', { mapper: 'tail -n +2', reducer: 'wc -l' }, ['splits', 'reducers']],
+    ['a mapper that rolls dice', { mapper: 'echo $$' }, ['repeat']],
+  ])('%s', async ([, scripts, faults]) => {
+    const box = new Sandbox();
+    const random = new Random(1);
+    box.write(
+      'in',
+      Array.from({ length: 200 }, () => `${random.pick('abcdef')}\t${random.below(1000) / 7}\n`).join(''),
+    );
+    Object.assign(box.env, scripts);
+    const flags = Object.keys(scripts).map((role) => `--${role} "$${role}"`);
+    const { status, stdout } = await box.run(`sengi mr check -i ./in --json --workers 1 ${flags.join(' ')}`);
+    const differing = JSON.parse(stdout).findings.filter(({ verdict }) => !['same', 'rounding'].includes(verdict));
+    expect([status, differing.map(({ trial }) => trial)]).toEqual([faults.length > 0 ? 1 : 0, faults]);
+  });
+});
