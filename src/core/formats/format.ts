@@ -107,6 +107,8 @@ export interface WriteOptions {
   /** Of CSV and TSV. */
   header?: boolean;
   separator?: string;
+  /** Whether an empty string is written as a null is, with no quotes, for rows that were read as plain strings. */
+  emptyIsNull?: boolean;
 }
 
 export interface RowWriter {

@@ -30,7 +30,7 @@ export const save = lastStep(async (input, args: SaveArgs, context) => {
   const bytes =
     format === 'text' || format === 'cells'
       ? textOf(format === 'text' ? input : asCells(input))
-      : rowsOf(input, format, { columns, header, separator });
+      : rowsOf(input, format, { columns, header, separator, emptyIsNull: true });
   const extension = (format === 'text' ? '' : `.${format}`) + (codec ? CODEC_EXTENSIONS[codec] : '');
   await context.task.writePart(partName(context.index, extension), codec ? compress(codec, bytes) : bytes);
 });

@@ -15,12 +15,15 @@ export function createCsvWriter(format: FormatName, emit: Emit, options: WriteOp
 
   return new SampledWriter(options.columns, { sampleRows: SAMPLE_ROWS, needsTypes: false }, (columns) => {
     const output = new TextOutput(emit);
+    // A row of one empty field keeps its quotes, or it would be a blank line.
+    const unwritten = options.emptyIsNull && columns.length > 1 ? '' : null;
     const write = (values: readonly Value[], textOf: (value: NonNullable<Value>, column: Column) => string): void => {
       let line = '';
       for (let i = 0; i < columns.length; i++) {
         const value = values[i]!;
         if (i > 0) line += separator;
-        if (value !== null) line += quote(typeof value === 'string' ? value : textOf(value, columns[i]!));
+        if (value !== null && value !== unwritten)
+          line += quote(typeof value === 'string' ? value : textOf(value, columns[i]!));
       }
       output.writeLine(line);
     };

@@ -2,8 +2,12 @@
 // its value, as in Python, and is written back as that byte. Other lone surrogates take the three bytes of WTF-8.
 import { isUtf8 } from 'node:buffer';
 
-const SEQUENCE =
-  /(\xed(?![\xb2\xb3])[\xa0-\xbf][\x80-\xbf])|(?:[\xc2-\xdf]|\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|(?:[\xe1-\xec\xee\xef]|\xf0[\x90-\xbf]|\xf4[\x80-\x8f]|[\xf1-\xf3][\x80-\xbf])[\x80-\xbf])[\x80-\xbf]|[\x80-\xff]/g;
+const CHARACTER =
+  /(?:[\xc2-\xdf]|\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|(?:[\xe1-\xec\xee\xef]|\xf0[\x90-\xbf]|\xf4[\x80-\x8f]|[\xf1-\xf3][\x80-\xbf])[\x80-\xbf])[\x80-\xbf]/
+    .source;
+/** A high surrogate counts as one only where no low one will follow, with which it would make a character. */
+const SURROGATE = `\\xed[\\xa0-\\xaf][\\x80-\\xbf](?=[^\\x80-\\xff]|$|${CHARACTER})|\\xed[\\xb0\\xb1\\xb4-\\xbf][\\x80-\\xbf]`;
+const SEQUENCE = new RegExp(`(${SURROGATE})|${CHARACTER}|[\\x80-\\xff]`, 'g');
 const LONE_SURROGATE = /(\p{Surrogate})/u;
 
 export function decodeText(bytes: Buffer, start = 0, end = bytes.length): string {

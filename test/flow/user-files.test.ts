@@ -1,0 +1,180 @@
+// Jobs and flows as users write them: in files, with imports and outer variables, run by the real binary.
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { PROJECT, Sandbox } from '../support/sandbox.js';
+
+const HEAD = "import { defineJob, flow, lazy, runJob } from 'sengi';\n";
+
+test('a job takes parameters, side files, tuple keys, a combiner and a partitioner', async () => {
+  const box = new Sandbox();
+  box.write('stop.txt', '\ufeffthe\r\n');
+  box.write('in.txt', 'the bb a\nbbbbbbbbbb a é\n\xff');
+  box.write(
+    'jobs/lengths.ts',
+    `${HEAD}const add = (_: unknown, values: Iterable<number>) => [...values].reduce((a, b) => a + b);
+    export default defineJob({
+      params: { weight: 1, label: String },
+      sideFiles: { stop: (text) => new Set(text.split('\\n')) },
+      *map(line, { params, sideFiles, count }) {
+        for (const word of line.split(' ')) sideFiles.stop.has(word) ? count('stopped') : yield [[word.length, word], params.weight];
+      },
+      combine: add,
+      reduce: (key, values, { params }) => params.label + add(key, values),
+      partition: ([, word], parts) => (word < 'c' ? 0 : parts - 1),
+    });`,
+  );
+  const command = 'sengi mr run jobs/lengths.ts x -p weight=2 --side-file stop=./stop.txt -i ./in.txt --reducers 2';
+  expect((await box.run(`${command} -o ./out`)).stderr).toContain('stopped=1');
+  expect(box.read('out/part-00000')).toBe('1\ta\tx4\n2\tbb\tx2\n10\tbbbbbbbbbb\tx2\n');
+  expect(box.read('out/part-00001')).toBe('1\té\tx2\n1\tÿ\tx2\n');
+  expect(await box.run(`${command} -p wieght=1`)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('It has: weight, label'),
+  });
+});
+
+test('functions get the values that their outer variables had', async () => {
+  const box = new Sandbox();
+  box.write('node_modules/shout/package.json', '{"type":"module","exports":{"import":"./index.js"}}');
+  box.write(
+    'node_modules/shout/index.js',
+    'export default class { static #mark = "!"; static of(s) { return s + this.#mark; } }',
+  );
+  box.write(
+    'lib.ts',
+    `let base = 0, calls = 0; const memo = new Map();
+    export const setBase = (n: number) => { base = n; };
+    export function plus(n: number): number { calls++; memo.set(n, n + base); return memo.get(n); }
+    export class Shape { constructor(readonly size: number) {} get area() { return this.size ** 2; } }`,
+  );
+  box.write(
+    'job.ts',
+    `${HEAD}import * as path from 'node:path';
+    import Shout from 'shout';
+    import { plus, setBase, Shape } from './lib.js';
+    console.error('top level');
+    const seed = Math.random(), table = await Promise.resolve(new Map([[1, { fn: Math.max }]]));
+    class Cube extends Shape { static sides = 6; get area() { return Cube.sides * super.area; } }
+    const isEven = (n: number): boolean => n === 0 || isOdd(n - 1), isOdd = (n: number): boolean => n !== 0 && isEven(n - 1);
+    const words = lazy(() => new Intl.Segmenter('en', { granularity: 'word' }));
+    export default flow({ params: { p: 'q' } }, async (context) => {
+      setBase(10);
+      const cube = new Cube(2);
+      let step = 0, dataset = context.from([1]);
+      for (step = 1; step <= 3; step++) dataset = dataset.map((n) => n * 10 + step);
+      const [[theirs, ...rest]] = await dataset.map((n) => [seed, n, plus(1), cube.area, cube instanceof Shape, isOdd(7),
+        table.get(1).fn(3, 4), path.posix.join('a', 'b'), Shout.of('hi'), [...words().segment('a b')].length, context.params.p]).collect();
+      return [[theirs === seed, ...rest]];
+    });`,
+  );
+  expect(await box.run('sengi mr run -q job.ts')).toMatchObject({
+    stdout: 'true\t1123\t11\t24\ttrue\ttrue\t4\ta/b\thi!\t3\tq\n',
+    stderr: 'top level\n',
+  });
+});
+
+test('a function that would be silently wrong is refused, and errors point at the line', async () => {
+  const cases = [
+    ['let total = 0; await one.map((n) => { total += n; }).count()', /assigns to the outer variable `total`/],
+    ['const seen = new Set(); await one.filter((n) => seen.add(n)).count()', /changes what the outer variable `seen`/],
+    [
+      'const o = { n: 0, up() { this.n++; } }; await one.map(() => o.up()).count()',
+      /changes what the outer variable `o`/,
+    ],
+    ['const d = one.map(() => late); const late = 2; await d.count()', /`late`, which had no value yet/],
+    ['const url = new URL("http://a"); one.map(() => url.host)', /`url`, which holds a URL/],
+    ['const f = (() => 1).bind(null); one.map(() => f())', /`f`, which is a bound/],
+    ['one.map(() => one.count())', /`one`, which is a dataset/],
+    ['({ x: 1, m() { one.map(() => this.x); } }).m()', /`this`, which cannot/],
+    ['await one.map((n) => n.a.b).count()', /TypeError: Cannot read properties of undefined/],
+    ['globalThis.mine = 1; await one.map(() => mine).count()', /ReferenceError: mine is not defined/],
+  ];
+  const box = new Sandbox();
+  const attempts = cases.map(([code]) => `async (one: any) => { ${code}; },`).join('\n');
+  box.write(
+    'job.ts',
+    `${HEAD}const attempts = [\n${attempts}\n];
+    export default flow(async ({ from }) => {
+      for (const attempt of attempts) await attempt(from([1])).then(() => 'fine', (error) => error.message).then((it) => console.log(JSON.stringify(it)));
+    });`,
+  );
+  const messages = (await box.output('sengi mr run job.ts')).trim().split('\n');
+  for (const [i, [, message]] of cases.entries()) {
+    expect(messages[i]).toMatch(message);
+    expect(messages[i]).toContain(`job.ts:${i + 3}`);
+  }
+});
+
+test.for([
+  ['export default flow(() => {\n  null.x;\n});', /TypeError.*\n +at .*job\.ts:3\)?\n/],
+  ['const a = ;', /job\.ts:2: Unexpected ";"/],
+  ['export const a = 1;', /exports no job/],
+  [
+    'export default defineJob({ map(line, { emit }) {\n emit({}, 1); }, reduce() {} });',
+    /a key must be.*\n +at map \(job\.ts:3\)/,
+  ],
+  [
+    'export default flow(({ from }) => { from([1]).groupByKey().save("./out"); });',
+    /expected a \[key, value\] pair, but got 1/,
+  ],
+])('a faulty file is explained: %s', async ([code, message]) => {
+  const box = new Sandbox();
+  box.write('job.ts', HEAD + code);
+  const { status, stderr } = await box.run('echo a | sengi mr run job.ts');
+  expect(stderr).toMatch(message);
+  expect(stderr).not.toMatch(/internal error|\.cjs/);
+  expect(status).not.toBe(0);
+});
+
+test('a cached partition that is lost with its worker is computed again', async () => {
+  const box = new Sandbox();
+  box.write(
+    'job.ts',
+    `${HEAD}import { execSync } from 'node:child_process';
+    export default flow(async ({ from }) => {
+      const cached = from([1, 2, 3], 3).map((n) => [n % 2, n]).reduceByKey((a, b) => a + b).cache();
+      const [pid] = await cached.map(() => process.pid).collect();
+      execSync(\`kill -9 \${pid}; rm "$TMPDIR"/sengi-*/shuffle-*\`);
+      return cached;
+    });`,
+  );
+  expect(await box.run('sengi mr run job.ts --workers 1')).toMatchObject({
+    stdout: '0\t2\n1\t4\n',
+    stderr: expect.stringContaining('extra attempts'),
+  });
+});
+
+test('a program can define and start a job in one file', async () => {
+  const box = new Sandbox();
+  box.write('node_modules/.keep', '');
+  symlinkSync(PROJECT, join(box.dir, 'node_modules/sengi'));
+  box.write('in.txt', 'a\nb\na\n');
+  box.write(
+    'main.mjs',
+    `${HEAD}import { createHash } from 'node:crypto';
+    const job = defineJob({ map: (line) => [[createHash('md5').update(line).digest('hex')[0], 1]], reduce: (_, ones) => [...ones].length });
+    console.log(JSON.stringify((await runJob(job, { input: './in.txt' })).result));`,
+  );
+  expect(await box.output('node main.mjs')).toBe('[["0",2],["9",1]]\n');
+});
+
+test('rows pass through every format unchanged, however the files are split', async () => {
+  const box = new Sandbox();
+  box.write(
+    'job.ts',
+    `${HEAD}export default flow(async ({ from, read }) => {
+      const rows = Array.from({ length: 600 }, (_, i) => ({ id: 2n ** 62n + BigInt(i), x: i < 599 ? i : 0.5, note: \`"a",\\n\${i}\\té\` }));
+      const show = (all) => all.map((row) => Object.values(row).join('|')).join();
+      const same = [];
+      for (const name of ['csv', 'tsv.gz', 'jsonl', 'parquet', 'avro']) {
+        await from(rows, 3).union(from([])).save(\`./out.\${name}\`);
+        same.push(show(await read(\`./out.\${name}\`, { splitBytes: 2000 }).collect()) === show(rows));
+      }
+      return [same];
+    });`,
+  );
+  expect(await box.output('sengi mr run job.ts')).toBe('true\ttrue\ttrue\ttrue\ttrue\n');
+  const csv = await box.output('sengi mr run distinct -i ./out.parquet -i ./out.avro --output-format csv --reducers 3');
+  expect([csv.match(/^id,x,note$/gm)?.length, csv.match(/^4611/gm)?.length]).toEqual([1, 600]);
+});
