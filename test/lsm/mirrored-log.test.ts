@@ -125,6 +125,18 @@ test('a mirror that cannot be read has no vote, since it may hold what the other
   }
 });
 
+test('no record is acknowledged behind the back of a reader', async () => {
+  const { machine, open } = await logWith('one');
+  const reader = open();
+  reader.read();
+  machine.flipBit(fileOn('b'), 0);
+  machine.onStep = ({ op, path }) => (op === 'write' && path === fileOn('a') ? 'EIO' : undefined);
+  await expect(open().append('two')).rejects.toMatchObject({ code: 'NO_MAJORITY' });
+  machine.onStep = () => undefined;
+  await open().append('three');
+  expect(reader.read()).toBe('base: one three');
+});
+
 test('a move to other mirrors can be cut short at any step, with one of the old ones dead', async () => {
   for (let steps = 0, isDone = false; !isDone; steps++) {
     const { machine, open } = await logWith('one');

@@ -212,7 +212,10 @@ export class MirroredLog extends LogReader {
 
     this.watched = [];
     const prepared = await this.onEach(involved, (mirror) => mirror.prepare(epoch, contents));
-    const isPromised = quorums.every((ids) => isMajority(prepared, ids));
+    // Readers watch the old files, so a mirror that has lost its own can tell them nothing.
+    const voters = prepared.filter(({ opening }) => opening);
+    const isHeard = witnesses.length === 0 || isMajority(voters, this.mirrors);
+    const isPromised = isHeard && quorums.every((ids) => isMajority(prepared, ids));
     const abandoned = involved.filter((mirror) => !isPromised || !prepared.includes(mirror));
     await Promise.allSettled(abandoned.map(async (mirror) => mirror.discard(epoch)));
     const installed = isPromised ? await this.onEach(prepared, (mirror) => mirror.install(epoch)) : [];
