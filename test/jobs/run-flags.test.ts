@@ -31,6 +31,14 @@ describe('key fields, against sort', () => {
     expect(output === sorted(keys)).toBe(true);
   });
 
+  test('a large input, which is sorted by ranges, gives the parts that a mapper would', async () => {
+    const box = new Sandbox();
+    box.write('in', lines.map((line) => `${line},${'.'.repeat(3000)}\n`).join(''));
+    const job = 'sengi mr run -i ./in -t , --sort-by 1,2nr --reducers 3';
+    await box.output(`${job} --mapper cat -o ./merged && ${job} -o ./ranged && diff -r merged ranged`);
+    expect(await box.output('sengi mr status')).toMatch(/bounds/);
+  });
+
   test.for(['', '--total-order'])('a group meets in one reducer %s', async (flag) => {
     const job = `sengi mr run -t , --sort-by 1,2n --reducers 4 ${flag} --reducer 'cut -d, -f1 | uniq'`;
     const groups = (await new Sandbox().output(job, input)).split('\n').slice(0, -1);
@@ -61,6 +69,13 @@ test('reads compressed files without their headers, tells a script its file, and
   );
   box.write('in/a.gz', gzipSync('head\n2\n').subarray(0, -3));
   expect((await box.run(job)).stderr).toMatch(/cannot read \.\/in\/a\.gz as gzip/);
+});
+
+test('repeated mappers and reducers run in order, as one job', async () => {
+  const counts = `--mapper "tr ' ' '\\n'" --mapper 'tr A-Z a-z' --reducer 'uniq -c'`;
+  const byCount = `--mapper "awk '{ print \\$1 }'" --combiner cat --reducer 'uniq -c' --mapper "tr -s ' '"`;
+  const job = `sengi mr run ${counts} ${byCount} --reducers 3 --total-order`;
+  expect(await new Sandbox().output(job, 'To be or\nnot to be to\n')).toBe(' 2 1\n 1 2\n 1 3\n');
 });
 
 test('many small files share tasks under a low limit on open files', async () => {

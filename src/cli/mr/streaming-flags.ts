@@ -2,7 +2,6 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { SengiError } from '../../core/base/errors.js';
 import { parseLocation } from '../../core/io/location.js';
-import type { Script } from '../../core/jobs/scripts/run-script.js';
 import { shellScript } from '../../core/jobs/scripts/shell-script.js';
 import type { StreamingJob } from '../../core/jobs/streaming/plan.js';
 
@@ -15,9 +14,21 @@ export const streamingFlags = {
     helpValue: 'PATH',
     ...repeatable,
   }),
-  mapper: Flags.string({ summary: 'The command that turns input lines into keyed lines', helpValue: 'COMMAND' }),
-  combiner: Flags.string({ summary: "A reducer run on each mapper's output to shrink it", helpValue: 'COMMAND' }),
-  reducer: Flags.string({ summary: 'The command that reads the lines sorted by key', helpValue: 'COMMAND' }),
+  mapper: Flags.string({
+    summary: 'The command that turns input lines into keyed lines',
+    helpValue: 'COMMAND',
+    ...repeatable,
+  }),
+  combiner: Flags.string({
+    summary: "A reducer run on each mapper's output to shrink it",
+    helpValue: 'COMMAND',
+    ...repeatable,
+  }),
+  reducer: Flags.string({
+    summary: 'The command that reads the lines sorted by key',
+    helpValue: 'COMMAND',
+    ...repeatable,
+  }),
   reducers: Flags.integer({
     summary: "How many reducers, and so parts; 0 keeps the mapper's output in input order (default: 1)",
     helpValue: 'N',
@@ -38,17 +49,24 @@ export const streamingFlags = {
   env: Flags.string({ summary: 'A variable for the scripts; may be repeated', helpValue: 'NAME=VALUE', ...repeatable }),
 };
 
-export function streamingJobOf(
-  flags: Partial<Interfaces.InferredFlags<typeof streamingFlags>>,
-): Omit<StreamingJob, 'output'> {
+const ROLES = ['mapper', 'combiner', 'reducer'];
+
+/** What the parser gives. `raw` has the flags in the order that they were typed. */
+interface Parsed {
+  flags: Partial<Interfaces.InferredFlags<typeof streamingFlags>>;
+  raw: Interfaces.ParserOutput['raw'];
+}
+
+/** If a role is repeated, the scripts are a chain in the order given. Otherwise their order does not matter. */
+export function streamingJobOf({ flags, raw }: Parsed): Omit<StreamingJob, 'output'> {
   const env = Object.fromEntries((flags.env ?? []).map(parseVariable));
-  const script = (role: 'mapper' | 'combiner' | 'reducer'): Script | undefined =>
-    flags[role] === undefined ? undefined : shellScript(role, flags[role], process.cwd(), env);
+  const scripts = raw.flatMap((token) =>
+    token.type === 'flag' && ROLES.includes(token.flag) ? shellScript(token.flag, token.input, process.cwd(), env) : [],
+  );
+  const isChain = new Set(scripts.map(({ role }) => role)).size < scripts.length;
   return {
     inputs: (flags.input ?? ['-']).map((text) => parseLocation(text)),
-    mapper: script('mapper'),
-    combiner: script('combiner'),
-    reducer: script('reducer'),
+    scripts: isChain ? scripts : scripts.sort((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role)),
     reducers: flags.reducers,
     separator: flags.separator,
     partitionBy: flags['partition-by'],

@@ -58,11 +58,11 @@ export default class MrCheck extends SengiCommand {
   };
 
   async run(): Promise<void> {
-    const { flags } = await this.parse(MrCheck);
+    const { flags, raw } = await this.parse(MrCheck);
     if (!flags.mapper && !flags.reducer) {
       throw new SengiError('USAGE', 'nothing to check', { remedy: 'Give a --mapper, a --reducer or both.' });
     }
-    const spec = streamingJobOf(flags);
+    const spec = streamingJobOf({ flags, raw });
     const sampleBytes = flags.sample === undefined ? undefined : parseSize(flags.sample);
     let report!: CheckReport;
     await runJobCommand({ ...flags, quiet: true }, async (job) => (report = await checkJob(job, spec, sampleBytes)));

@@ -8,10 +8,12 @@ import { parseSize } from '../../core/base/units.js';
 import { parseLocation } from '../../core/io/location.js';
 import { planStreaming } from '../../core/jobs/streaming/plan.js';
 
+const SCRIPT_FLAGS = Object.keys(streamingFlags).filter((name) => !['input', 'reducers', 'separator'].includes(name));
+
 export default class MrRun extends JobCommand {
   static override summary = 'Run a MapReduce job';
   static override description =
-    'The mapper reads lines of the input and prints lines whose key is the text before the first tab. The reducer reads those, sorted by key. Commands go through bash in the current directory. A bare path is in the store; write ./path for a local one.';
+    'The mapper reads lines of the input and prints lines whose key is the text before the first tab. The reducer reads those, sorted by key. Repeat --mapper or --reducer for a chain, in the order given. Commands go through bash in the current directory. A bare path is in the store; write ./path for a local one.';
   static override examples = [
     "seq 100 | sengi mr run --mapper 'cut -c1' --reducer 'uniq -c'",
     'sengi mr run --input /logs --output /hits --mapper ./map.py --reducer ./reduce.py --reducers 4',
@@ -41,15 +43,24 @@ export default class MrRun extends JobCommand {
   };
 
   async run(): Promise<void> {
-    const { args, argv, flags } = await this.parse(MrRun);
-    if (args.job && args.job !== 'sort') {
+    const { args, argv, flags, raw } = await this.parse(MrRun);
+    const isFlow = args.job !== undefined && args.job !== 'sort';
+    const misplaced = (isFlow ? SCRIPT_FLAGS : Object.keys(flowFlags)).find((name) => name in flags);
+    if (misplaced) {
+      const kind = isFlow ? 'jobs of scripts, and sort' : 'TypeScript jobs, and built-in jobs other than sort';
+      throw new SengiError('USAGE', `--${misplaced} is only for ${kind}`, { remedy: 'See `sengi mr run --help`.' });
+    }
+    if (isFlow) {
       return this.runJob({ ...flags, quiet: flags.quiet || flags.explain }, flowJob(argv as string[], flags));
+    }
+    if (argv.length > 1) {
+      throw new SengiError('USAGE', `unexpected argument "${argv[1]}"`, { remedy: 'Name each input with --input.' });
     }
     if (!args.job && !flags.mapper && !flags.reducer && !flags.input && process.stdin.isTTY) {
       throw new SengiError('USAGE', 'nothing to run', { remedy: 'See `sengi mr run --help`.' });
     }
     const spec = {
-      ...streamingJobOf(flags),
+      ...streamingJobOf({ flags, raw }),
       output: { location: parseLocation(flags.output ?? '-'), overwrite: flags.overwrite },
       totalOrder: args.job === 'sort' || flags['total-order'],
       codec: flags.compress,

@@ -8,6 +8,7 @@ import { TaskError } from '../../engine/attempt.js';
 import type { Job } from '../../engine/job.js';
 import { findInputs, type InputFile } from '../../io/inputs.js';
 import { storedBytes, wholeFile } from '../../io/splits.js';
+import type { Script } from '../scripts/run-script.js';
 import { checkOptions, planOverFiles, type StreamingJob } from '../streaming/plan.js';
 import { type Comparison, compareAnswers } from './compare.js';
 import { sampleFiles, scratchFile } from './sample.js';
@@ -29,13 +30,25 @@ const REDUCER_COUNTS = [2, 5];
 
 export async function checkJob(job: Job, given: Omit<StreamingJob, 'output'>, sampleBytes = MIB): Promise<CheckReport> {
   checkOptions({ ...given, output: { location: { kind: 'stdio' } } });
+  const { scripts } = given;
+  if (new Set(scripts.map(({ role }) => role)).size < scripts.length) {
+    throw new SengiError('USAGE', 'a chain cannot be checked whole', {
+      remedy: 'Check one mapper and reducer at a time.',
+    });
+  }
+  const only = (...roles: string[]): Script[] => scripts.filter(({ role }) => roles.includes(role));
   const context = { index: 0, progress() {}, warn: (message: string) => job.warn(message) };
   const sample = await sampleFiles(await findInputs(job.storage, given.inputs), sampleBytes, job.storage, context);
   const bytes = storedBytes(sample.map(wholeFile));
   if (bytes === 0) throw new SengiError('NO_INPUT', 'the input is empty, so there is nothing to check the job on');
 
   const isMapOnly = given.reducers === 0;
-  const plain = { ...given, combiner: undefined, reducers: isMapOnly ? 0 : 1, splitBytes: Number.MAX_SAFE_INTEGER };
+  const plain = {
+    ...given,
+    scripts: only('mapper', 'reducer'),
+    reducers: isMapOnly ? 0 : 1,
+    splitBytes: Number.MAX_SAFE_INTEGER,
+  };
   let runs = 0;
   const run = (name: string, changes: Partial<StreamingJob> = {}, files = sample): Promise<string[]> =>
     answerOf(job, files, { ...plain, ...changes }, `${++runs}-${name}-`);
@@ -57,19 +70,19 @@ export async function checkJob(job: Job, given: Omit<StreamingJob, 'output'>, sa
   if (findings.some(isFault)) return report;
   const splitSizes = SPLIT_COUNTS.map((count) => Math.ceil(bytes / count));
   await attempt('splits', splitSizes, async (splitBytes) => [expected, await run('splits', { splitBytes })]);
-  if (given.reducer) {
+  if (only('reducer').length > 0) {
     await attempt('reducers', REDUCER_COUNTS, async (reducers) => [expected, await run('reducers', { reducers })]);
-    const mapped = await run('mapped', { reducer: undefined, reducers: 0 });
+    const mapped = await run('mapped', { scripts: only('mapper'), reducers: 0 });
     await attempt('value-order', [mapped.toReversed(), scrambled(mapped)], async (lines) => {
       const text = Buffer.from(lines.map((line) => `${line}\n`).join(''), 'latin1');
       const file = scratchFile(job.storage, text, { shown: "the mapper's output", uri: '-' });
-      return [expected, await run('value-order', { mapper: undefined, skipHeader: false }, [file])];
+      return [expected, await run('value-order', { scripts: only('reducer'), skipHeader: false }, [file])];
     });
   }
-  if (given.combiner) {
+  if (only('combiner').length > 0) {
     await attempt('combiner', splitSizes, async (splitBytes) => [
       await run('combiner-off', { splitBytes }),
-      await run('combiner-on', { splitBytes, combiner: given.combiner }),
+      await run('combiner-on', { splitBytes, scripts }),
     ]);
   }
   return report;

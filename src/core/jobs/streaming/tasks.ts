@@ -6,6 +6,7 @@ import type { Codec } from '../../formats/compression.js';
 import { dropBytes, LineBuffer, type Lines, NEWLINE } from '../../formats/lines.js';
 import { readLines } from '../../io/read-input.js';
 import { type Piece, type Split, storedBytes } from '../../io/splits.js';
+import type { Partitioner } from '../../shuffle/partitioner.js';
 import type { RecordSink, Records } from '../../shuffle/records.js';
 import { KeyTally } from '../heavy-keys.js';
 import { withTaskEnvironment } from '../scripts/environment.js';
@@ -16,31 +17,29 @@ import { type LineKeys, lineKeysOf } from './line-keys.js';
 import { linesOf } from './line-records.js';
 import { bytesOf, counted, reportTally, writeOutput } from './task-steps.js';
 
-export interface MapArgs {
-  mapper: Script | undefined;
-  combiner: Script | undefined;
+/** A task reads a split or else its partition, and passes the lines through its scripts to its destination. */
+export interface StepArgs {
+  /** In order. A combiner is given the lines sorted. */
+  scripts: Script[];
   keys: KeySpec;
   skipHeader: boolean | undefined;
   /**
    * - `parts`: the job's output.
-   * - `hash`, `ranges`: the shuffle, partitioned by hash or by the bounds that are the stage's input.
+   * - `hash`: the shuffle, hashed to so many partitions.
+   * - `ranges`: the same, with each of those cut at the bounds that are the stage's input.
    * - `sampler`: set aside until bounds are known, with a sample of the keys as the result.
    */
   destination:
     | { kind: 'parts'; codec: Codec | undefined }
-    | { kind: 'hash'; partitions: number }
-    | { kind: 'ranges' | 'sampler' };
-}
-
-export interface ReduceArgs {
-  reducer: Script | undefined;
-  keys: KeySpec;
-  codec: Codec | undefined;
+    | { kind: 'hash' | 'ranges'; partitions: number }
+    | { kind: 'sampler' };
 }
 
 export interface SampleArgs {
   keys: KeySpec;
   jobBytes: number;
+  /** The share of the bytes that the bounds are to be chosen for. */
+  weight: number;
 }
 
 /** Sampling reads a window of lines here and there: one for each megabyte, within these limits for the whole job. */
@@ -48,24 +47,46 @@ const WINDOW_BYTES = 3 * KIB;
 const MIN_WINDOWS = 256;
 const MAX_WINDOWS = 8192;
 
-export async function map(task: Task, args: MapArgs): Promise<KeySample | undefined> {
-  const { mapper, combiner, destination } = args;
+export function map(task: Task, args: StepArgs): Promise<KeySample | undefined> {
   const split = task.split as Split;
+  const lines = args.skipHeader ? withoutHeaders(split, task) : readLines(split, task);
+  const isMapped = args.scripts[0]?.role === 'mapper';
+  return pass(task, isMapped ? counted(task, lines, 'Map input records') : lines, scriptsOf(task, args), args);
+}
+
+export async function reduce(task: Task, args: StepArgs): Promise<KeySample | undefined> {
   const keys = lineKeysOf(args.keys);
-  let lines: AsyncIterable<Lines> = args.skipHeader ? withoutHeaders(split, task) : readLines(split, task);
-  if (mapper && task.replay !== 'input') {
-    lines = runScript(task, withTaskEnvironment(mapper, task), bytesOf(counted(task, lines, 'Map input records')));
-  }
-  if (combiner && task.replay !== 'input') {
-    const sorter = task.sorter('group');
-    await parseInto(sorter, keys, lines);
-    task.addToCounter(ENGINE_GROUP, 'Combine input records', sorter.records);
-    const sorted = linesOf(keys.cursor(sorter.sorted()), new KeyTally(keys.label));
-    lines = runScript(task, withTaskEnvironment(combiner, task), sorted);
+  const tally = new KeyTally(keys.label);
+  const sorted = linesOf(keys.cursor(task.read()), tally);
+  const [reducer, ...rest] = scriptsOf(task, args);
+  let sample: KeySample | undefined;
+  if (reducer) sample = await pass(task, runScript(task, reducer, sorted), rest, args);
+  else await writeOutput(task, sorted, codecOf(args));
+  reportTally(task, tally, reducer ? undefined : 'Output records');
+  return sample;
+}
+
+function scriptsOf(task: Task, { scripts }: StepArgs): Script[] {
+  return task.replay === 'input' ? [] : scripts.map((script) => withTaskEnvironment(script, task));
+}
+
+const codecOf = ({ destination }: StepArgs): Codec | undefined =>
+  destination.kind === 'parts' ? destination.codec : undefined;
+
+async function pass(
+  task: Task,
+  input: AsyncIterable<Lines>,
+  scripts: Script[],
+  args: StepArgs,
+): Promise<KeySample | undefined> {
+  const { destination } = args;
+  const keys = lineKeysOf(args.keys);
+  let lines = input;
+  for (const script of scripts) {
+    lines = runScript(task, script, script.role === 'combiner' ? await sortedLines(task, keys, lines) : bytesOf(lines));
   }
   if (destination.kind === 'parts' || task.replay) {
-    const codec = destination.kind === 'parts' ? destination.codec : undefined;
-    await writeOutput(task, bytesOf(counted(task, lines, 'Output records')), codec);
+    await writeOutput(task, bytesOf(counted(task, lines, 'Output records')), codecOf(args));
   } else if (destination.kind === 'sampler') {
     const sampler = new KeySampler(task.count);
     const [sampling, shuffle] = [keys.sampling(sampler), task.shuffle()];
@@ -76,31 +97,36 @@ export async function map(task: Task, args: MapArgs): Promise<KeySample | undefi
     await parseInto({ add }, keys, lines);
     return sampler.finish();
   } else {
-    const partitioner =
-      destination.kind === 'hash' ? keys.hashPartitioner(destination.partitions) : rangePartitionerOf(task, 0);
+    const hash = keys.hashPartitioner(destination.partitions);
+    const partitioner = destination.kind === 'hash' ? hash : nested(hash, rangePartitionerOf(task, 0));
     await parseInto(task.shuffle(partitioner), keys, lines);
   }
   return undefined;
 }
 
-export async function reduce(task: Task, args: ReduceArgs): Promise<void> {
-  const keys = lineKeysOf(args.keys);
-  const tally = new KeyTally(keys.label);
-  const sorted = linesOf(keys.cursor(task.read()), tally);
-  const reducer = task.replay !== 'input' && args.reducer && withTaskEnvironment(args.reducer, task);
-  const output = reducer ? bytesOf(counted(task, runScript(task, reducer, sorted), 'Output records')) : sorted;
-  await writeOutput(task, output, args.codec);
-  reportTally(task, tally, reducer ? undefined : 'Output records');
+function nested(outer: Partitioner, inner: Partitioner): Partitioner {
+  if (outer.buckets === 1) return inner;
+  return {
+    buckets: outer.buckets * inner.buckets,
+    bucketOf: (view, start, end) => outer.bucketOf(view, start, end) * inner.buckets + inner.bucketOf(view, start, end),
+  };
 }
 
-export async function sample(task: Task, { keys: spec, jobBytes }: SampleArgs): Promise<KeySample> {
+async function sortedLines(task: Task, keys: LineKeys, lines: AsyncIterable<Lines>): Promise<Iterable<Buffer>> {
+  const sorter = task.sorter('group');
+  await parseInto(sorter, keys, lines);
+  task.addToCounter(ENGINE_GROUP, 'Combine input records', sorter.records);
+  return linesOf(keys.cursor(sorter.sorted()), new KeyTally(keys.label));
+}
+
+export async function sample(task: Task, { keys: spec, jobBytes, weight }: SampleArgs): Promise<KeySample> {
   const split = task.split as Split;
   const keys = lineKeysOf(spec);
   const windows = Math.min(MAX_WINDOWS, Math.max(MIN_WINDOWS, jobBytes / MIB));
   const sampler = new KeySampler(task.count);
   const pieces = [...windowsOf(split, Math.max(WINDOW_BYTES, Math.floor(jobBytes / windows)))];
   await parseInto(keys.sampling(sampler), keys, readLines(pieces, task, new LineBuffer('', 4 * WINDOW_BYTES)));
-  return sampler.finish(storedBytes(split));
+  return sampler.finish(weight * storedBytes(split));
 }
 
 /** A window at the start of the split and then every `stepBytes`, counted across its files. */
