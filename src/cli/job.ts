@@ -101,7 +101,7 @@ function optionsOf(flags: JobFlags): Partial<JobOptions> {
   };
 }
 
-export function shellWord(text: string): string {
+function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 

@@ -80,6 +80,14 @@ test('properties come from a file and the command line, and refer to each other'
   expect(conf.environment()).toEqual({ mapreduce_job_name: 'x&y', a: `<x&y>$\{b}` });
 });
 
+test('writes bzip2 that it can read', async () => {
+  const box = new Sandbox();
+  const codec =
+    '-D mapred.output.compress=true -D mapred.output.compression.codec=org.apache.hadoop.io.compress.BZip2Codec';
+  await box.output(`seq 100000 > in && ${streaming(codec, '-mapper cat')}`);
+  expect(await box.output("sengi mr run -i ./out/part-00000.bz2 --reducer 'uniq | grep -c .'")).toBe('100000\n');
+});
+
 test('doubles print as in Java', () => {
   const printed = [5, 1.25e7, 2 ** -12, -0.001, 9999999.5, 1e21, 0].map(formatDouble);
   expect(printed).toEqual(['5.0', '1.25E7', '2.44140625E-4', '-0.001', '9999999.5', '1.0E21', '0.0']);

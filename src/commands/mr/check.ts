@@ -53,6 +53,8 @@ export default class MrCheck extends SengiCommand {
     sample: Flags.string({ summary: 'How much of the input to use (default: 1M)', helpValue: 'SIZE' }),
     output: Flags.string({ char: 'o', hidden: true }),
     overwrite: Flags.boolean({ hidden: true }),
+    compress: Flags.string({ hidden: true }),
+    'split-size': Flags.string({ hidden: true }),
     ...jsonFlag,
     ...jobFlags,
   };

@@ -13,7 +13,7 @@ export interface HistoryLimits {
   keptMs: number;
 }
 
-export const HISTORY_LIMITS: HistoryLimits = { jobs: 100, keptJobs: 3, keptMs: 86_400_000 };
+const HISTORY_LIMITS: HistoryLimits = { jobs: 100, keptJobs: 3, keptMs: 86_400_000 };
 
 /** Returns how many jobs were forgotten. */
 export async function pruneHistory(

@@ -31,6 +31,7 @@ const CLASSES = {
   codec: {
     'io.compress.DefaultCodec': 'deflate',
     'io.compress.DeflateCodec': 'deflate',
+    'io.compress.BZip2Codec': 'bzip2',
     'io.compress.GzipCodec': 'gzip',
     'io.compress.ZStandardCodec': 'zstd',
   },

@@ -6,6 +6,7 @@ import type { Plan, Stage } from '../../engine/plan.js';
 import { findInputs, uriOf } from '../../io/inputs.js';
 import { type Dialect, type Location, parseLocation } from '../../io/location.js';
 import { entryAt } from '../../io/place.js';
+import { checkBzip2 } from '../scripts/bzip2.js';
 import { scriptVersion } from '../scripts/preflight.js';
 import { splitTasks } from '../split-tasks.js';
 import { unsupported } from './classes.js';
@@ -32,6 +33,7 @@ export async function planHadoopStreaming(job: Job, options: Options, conf: Conf
   const sink = { location: parseLocation(options.get('output')![0]!, dialect) };
   const settings = new Settings(options, conf, warn);
   const output = settings.output();
+  if (output.codec === 'bzip2') checkBzip2();
   const shipped = await shipFiles(job.storage, options, conf, dialect);
   const { mapper, combiner, reducer } = settings.steps(shipped);
   const shuffle = reducer && settings.shuffle(mapper, combiner, reducer);

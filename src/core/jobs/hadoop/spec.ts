@@ -4,7 +4,7 @@ import type { FieldRange, SortKey } from '../keys/fields.js';
 import type { Script } from '../scripts/run-script.js';
 
 /** The key of a line ends at its `fields`th separator. */
-export interface KeySplit {
+interface KeySplit {
   separator: string;
   fields: number;
 }

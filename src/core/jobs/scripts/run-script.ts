@@ -1,6 +1,7 @@
 // Runs an executable as a filter: bytes in, lines out, with counters and status read from its standard error.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { Socket, type SocketConstructorOpts } from 'node:net';
+import type { Writable } from 'node:stream';
 import { SengiError } from '../../base/errors.js';
 import { KIB } from '../../base/units.js';
 import { nodeDisk } from '../../disk/node-disk.js';
@@ -76,7 +77,7 @@ export async function* runScript(task: Task, script: Script, input: ByteSource):
 }
 
 /** Returns how much the script left unread, of which it counts little more than `countedBytes`. */
-async function writeAll(socket: Socket, input: ByteSource, countedBytes: number): Promise<number> {
+export async function writeAll(socket: Writable, input: ByteSource, countedBytes: number): Promise<number> {
   let unreadBytes = 0;
   for await (const piece of input) {
     const error = await new Promise((resolve) => socket.write(piece, resolve));

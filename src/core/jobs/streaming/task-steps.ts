@@ -6,6 +6,7 @@ import { countLines, type Lines } from '../../formats/lines.js';
 import type { ByteSource } from '../../io/file-system.js';
 import { partName } from '../../io/sinks/sink.js';
 import type { KeyTally } from '../heavy-keys.js';
+import { throughBzip2 } from '../scripts/bzip2.js';
 
 /** Adds the lines to a counter as they pass. */
 export async function* counted(task: Task, blocks: AsyncIterable<Lines>, counter: string): AsyncGenerator<Lines> {
@@ -23,7 +24,10 @@ export async function* bytesOf(blocks: AsyncIterable<Lines>): AsyncGenerator<Buf
 /** A replay's output is for reading, so it is never compressed. */
 export function writeOutput(task: Task, bytes: ByteSource, codec: Codec | undefined): Promise<void> {
   if (codec === undefined || task.replay) return task.writePart(partName(task.index), bytes);
-  return task.writePart(partName(task.index, CODEC_EXTENSIONS[codec]), compress(codec, bytes));
+  return task.writePart(
+    partName(task.index, CODEC_EXTENSIONS[codec]),
+    codec === 'bzip2' ? throughBzip2(bytes) : compress(codec, bytes),
+  );
 }
 
 export function reportTally(task: Task, tally: KeyTally, recordsCounter = 'Reduce input records'): void {
