@@ -1,6 +1,8 @@
 import { MIB } from '../base/units.js';
 import type { Block } from './block.js';
 
+const OFFERS_PER_ADMISSION = 7;
+
 /** Where an SSTable keeps the blocks that it has read, by number. */
 export type BlockSlots = (Block | undefined)[];
 
@@ -12,8 +14,15 @@ export class BlockCache {
   private readonly ring: { slots: BlockSlots; number: number }[] = [];
   private hand = 0;
   private bytes = 0;
+  private offers = 0;
 
   constructor(private readonly capacityBytes = 256 * MIB) {}
+
+  /** Once the cache is full, it takes only some: a block that is often read soon gets in, and the rest die young. */
+  offer(slots: BlockSlots, number: number, block: Block): Block {
+    const isFull = this.bytes + block.bytes.length > this.capacityBytes;
+    return isFull && ++this.offers % OFFERS_PER_ADMISSION !== 0 ? block : this.admit(slots, number, block);
+  }
 
   admit(slots: BlockSlots, number: number, block: Block): Block {
     this.bytes += block.bytes.length;

@@ -5,7 +5,7 @@ import { type SSTableOptions, SSTableWriter } from './sstable-writer.js';
 import type { SSTableInfo, SSTableOutput } from './storage.js';
 
 /** How many SSTables of about one size may gather. Each entry is rewritten once for every such factor of growth. */
-const TIER_WIDTH = 6;
+const TIER_WIDTH = 8;
 
 /** A turn takes about as long as a sync, so a compaction runs while its process's writes wait for theirs. */
 const ENTRIES_PER_TURN = 1024;

@@ -36,6 +36,9 @@ export class ReadAhead {
 
 const MAX_READ_AHEAD_BYTES = 256 * KIB;
 
+/** A frame is decoded as soon as it is read, so one buffer serves all but the largest. */
+const frameBuffer = Buffer.allocUnsafeSlow(64 * KIB);
+
 export class SSTable {
   private readonly firstKey: Key;
   private readonly lastKey: Key;
@@ -89,10 +92,10 @@ export class SSTable {
     return index * INDEX_FANOUT + this.indexBlock(index).lowerBound(key);
   }
 
-  /** A block for a look-up, which the cache keeps. */
+  /** A block for a look-up, which the cache may keep. */
   block(number: number, stats: ReadStats): Block {
     const cached = this.cachedBlock(number, stats);
-    return cached ?? this.cache.admit(this.dataBlocks, number, new Block(this.readFrame(this.handleOf(number))));
+    return cached ?? this.cache.offer(this.dataBlocks, number, new Block(this.readFrame(this.handleOf(number))));
   }
 
   /** A block for a scan, which reads further ahead the longer it runs and would only flush the cache. */
@@ -160,7 +163,7 @@ export class SSTable {
   }
 
   private readFrame({ position, size }: Handle): Buffer {
-    const frame = Buffer.allocUnsafe(size);
+    const frame = size <= frameBuffer.length ? frameBuffer.subarray(0, size) : Buffer.allocUnsafe(size);
     this.input.read(frame, position, () => isIntactFrame(frame, position));
     return decodeFrame(frame);
   }
