@@ -2,13 +2,21 @@
 import { Flags } from '@oclif/core';
 import { formatCount, plural } from '../../core/base/units.js';
 import type { ReadStats } from '../../core/lsm/sstable.js';
-import type { Row } from '../../core/table/api.js';
 import type { RecordList } from '../../core/table/record-lists.js';
-import { columnOf, jsonBytes, rowJson } from '../../core/table/records.js';
+import { fieldsOf, rowJson } from '../../core/table/records.js';
 import { type RowReader, rowsOf } from '../../core/table/row-reader.js';
 import { cellLines } from '../../core/table/text/cell-lines.js';
-import { escaped, safeJson, textOrEscaped } from '../../core/table/text/escapes.js';
-import { alignColumns, printable, printLines, printNotice, writeOutput } from '../output.js';
+import { safeJson } from '../../core/table/text/escapes.js';
+import {
+  ESCAPED,
+  type Spelling,
+  spellColumn,
+  spellKey,
+  spellValue,
+  TEXT_OR_BASE64,
+  TEXT_OR_ESCAPED,
+} from '../../core/table/text/spelling.js';
+import { alignColumns, printLines, printNotice, writeOutput } from '../output.js';
 import { formatTime } from './arguments.js';
 
 export const printFlags = {
@@ -40,18 +48,18 @@ const PAGE_LINES = 1000;
 export async function printRows(read: () => RowReader, options: PrintOptions): Promise<void> {
   const format = options.json ? 'jsonl' : (options.format ?? (process.stdout.isTTY ? 'table' : 'tsv'));
   const timestamps = options.timestamps || options.versions !== undefined;
-  if (format === 'jsonl') return printLines(jsonLines(read(), options.wide ? wideJson : rowJson));
+  if (format === 'jsonl') return printLines(jsonLines(read(), options.wide));
   if (format === 'tsv' && !options.wide) {
     for (const piece of cellLines(read(), { timestamps })) await writeOutput(piece);
     return;
   }
-  const spell = format === 'csv' ? csvText : escaped;
+  const spelling = format === 'csv' && !process.stdout.isTTY ? TEXT_OR_ESCAPED : ESCAPED;
   const time = format === 'table' ? formatTime : timestamps ? String : undefined;
   const { encodeRecords, textColumns, wideRecords } = await import('../../core/table/record-lists.js');
   const names = ['row', 'column', 'value', ...(time ? ['timestamp'] : [])];
   const list = options.wide
-    ? wideRecords(read, spell)
-    : { columns: textColumns(names), records: cellRecords(read(), spell, time) };
+    ? wideRecords(read, spelling)
+    : { columns: textColumns(names), records: cellRecords(read(), spelling, time) };
   if (format !== 'csv') return printLines(format === 'table' ? aligned(list) : tabbed(list));
   for await (const piece of encodeRecords('csv', list)) await writeOutput(piece);
 }
@@ -64,27 +72,19 @@ export function printStats({ blocksRead, blocksCached, sstablesSkipped }: ReadSt
 /** A null is a column that the row lacks. */
 type Records = RecordList<string | null>;
 
-function* jsonLines(rows: RowReader, toJson: (row: Row) => unknown): Generator<string> {
-  for (const row of rowsOf(rows)) yield safeJson(toJson(row));
+function* jsonLines(rows: RowReader, wide = false): Generator<string> {
+  for (const row of rowsOf(rows)) yield safeJson(wide ? fieldsOf(row, TEXT_OR_BASE64) : rowJson(row));
 }
 
-function* cellRecords(rows: RowReader, spell: (bytes: Buffer) => string, time?: (timestamp: number) => string) {
+function* cellRecords(rows: RowReader, spelling: Spelling<string>, time?: (timestamp: number) => string) {
   for (const row of rowsOf(rows)) {
-    const key = spell(row.key);
-    for (const cell of row.cells) {
-      const fields = [key, spell(columnOf(cell)), spell(cell.value)];
-      yield time ? [...fields, time(cell.timestamp)] : fields;
+    const key = spellKey(row, spelling);
+    for (let cell = 0; cell < row.cellCount; cell++) {
+      const fields = [key, spellColumn(row, cell, spelling), spellValue(row, cell, spelling)];
+      if (time) fields.push(time(row.timestampAt(cell)));
+      yield fields;
     }
   }
-}
-
-function wideJson(row: Row): unknown {
-  const values = row.cells.map((cell) => [textOrEscaped(columnOf(cell)), jsonBytes(cell.value)]);
-  return { row: jsonBytes(row.key), ...Object.fromEntries(values) };
-}
-
-function csvText(bytes: Buffer): string {
-  return process.stdout.isTTY ? printable(textOrEscaped(bytes)) : textOrEscaped(bytes);
 }
 
 function* tabbed({ columns, records }: Records): Generator<string> {

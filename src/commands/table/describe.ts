@@ -4,8 +4,8 @@ import { formatPolicy, tableArg } from '../../cli/table/arguments.js';
 import { TableCommand } from '../../cli/table/table-command.js';
 import { formatCount, formatSize, plural } from '../../core/base/units.js';
 import type { TableDescription, TabletDescription } from '../../core/table/api.js';
-import { jsonBytes } from '../../core/table/records.js';
 import { escaped, safeJson } from '../../core/table/text/escapes.js';
+import { TEXT_OR_BASE64 } from '../../core/table/text/spelling.js';
 
 export default class TableDescribe extends TableCommand {
   static override summary = "Show a table's families, tablets, SSTables and sizes";
@@ -21,7 +21,7 @@ export default class TableDescribe extends TableCommand {
 }
 
 function asJson(table: TableDescription): string {
-  const bound = (row: Buffer | undefined): unknown => (row ? jsonBytes(row) : null);
+  const bound = (row: Buffer | undefined): unknown => (row ? TEXT_OR_BASE64.spell(row) : null);
   const tablets = table.tablets.map((tablet) => ({ ...tablet, start: bound(tablet.start), end: bound(tablet.end) }));
   return safeJson({ ...table, tablets });
 }

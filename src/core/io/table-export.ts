@@ -6,7 +6,7 @@ import type { ReadOptions, RowRange } from '../table/api.js';
 import { encodeRecords, wideRecords } from '../table/record-lists.js';
 import { CELL_COLUMNS, cellRecords } from '../table/records.js';
 import type { OpenTable } from '../table/table.js';
-import { textOrEscaped } from '../table/text/escapes.js';
+import { TEXT_OR_ESCAPED } from '../table/text/spelling.js';
 import { FileSystems } from './file-systems.js';
 import { parseFileLocation } from './location.js';
 import { findDestination, writeTo } from './shell/destination.js';
@@ -44,7 +44,7 @@ export function withExport(
   if (codec) checkWritable(codec);
   return table.scan({ ...options, versions: wide ? 1 : (options.versions ?? Infinity) }).repeatedly((read) => {
     async function* bytes(): AsyncGenerator<Uint8Array> {
-      const list = wide ? wideRecords(read, textOrEscaped) : { columns: CELL_COLUMNS, records: cellRecords(read()) };
+      const list = wide ? wideRecords(read, TEXT_OR_ESCAPED) : { columns: CELL_COLUMNS, records: cellRecords(read()) };
       const plain = encodeRecords(format, list);
       for await (const piece of codec ? compress(codec, plain) : plain) {
         onProgress?.(piece.length);

@@ -1,21 +1,19 @@
 // A table as a job's input. Each tablet stands as one file, of which any range of bytes is a split, and a piece of it
 // can be read as lines or as rows.
-import { isUtf8 } from 'node:buffer';
 import { SengiError } from '../base/errors.js';
 import { KIB } from '../base/units.js';
 import { openLayout } from '../dfs/content-reader.js';
 import { nodeDisk } from '../disk/node-disk.js';
 import type { RowBatch } from '../formats/format.js';
 import { stringifyJson } from '../formats/json.js';
-import { type Column, fieldOf, type Row, type Value } from '../formats/values.js';
+import { type Column, fieldOf } from '../formats/values.js';
 import type { ReadOptions } from '../table/api.js';
 import { CellFilter } from '../table/cell-filter.js';
-import { columnOf, ROW_FIELD } from '../table/records.js';
-import type { StoredRow } from '../table/row.js';
+import { fieldsOf, ROW_FIELD } from '../table/records.js';
 import type { Scanner } from '../table/scan.js';
 import { scanImage, type TabletImage, takeImages } from '../table/tablet-image.js';
 import { cellLines } from '../table/text/cell-lines.js';
-import { textOrEscaped } from '../table/text/escapes.js';
+import { textOr } from '../table/text/spelling.js';
 import type { InputFile } from './inputs.js';
 import type { PieceReader, ReadContext } from './read-input.js';
 import { type Piece, wholeFile } from './splits.js';
@@ -30,7 +28,7 @@ export interface TableSource {
 }
 
 const BATCH_ROWS = KIB;
-const SAMPLE_ROWS = 1000;
+const TEXT_OR_BYTES = textOr((bytes) => bytes);
 
 /** The tablets as they are now. They stay readable until `storage` closes. */
 export async function findTablets(storage: Storage, path: string): Promise<InputFile[]> {
@@ -77,7 +75,7 @@ export async function* readTableBatches(piece: Piece, context: ReadContext): Asy
   const prefix = column === undefined ? '' : `${column.split(':')[0]}:`;
   try {
     for (let stored = scanner.take(BATCH_ROWS); stored.length > 0; stored = scanner.take(BATCH_ROWS)) {
-      const rows = stored.map((row) => fieldsOf(row, prefix));
+      const rows = stored.map((row) => fieldsOf(row, TEXT_OR_BYTES, prefix));
       yield {
         length: rows.length,
         rows: () => rows,
@@ -95,29 +93,11 @@ export async function sampleTableColumns(tablets: readonly InputFile[], context:
   const names = new Set([ROW_FIELD]);
   for (const file of tablets) {
     for await (const batch of readTableBatches(wholeFile(file), context)) {
-      for (const row of batch.rows().slice(0, SAMPLE_ROWS)) for (const name of Object.keys(row)) names.add(name);
+      for (const row of batch.rows()) for (const name of Object.keys(row)) names.add(name);
       break;
     }
   }
   return [...names].map((name) => ({ name }));
-}
-
-function fieldsOf(row: StoredRow, prefix: string): Row {
-  const fields: Row = { [ROW_FIELD]: exact(row.keyText, () => row.key) };
-  for (let cell = 0; cell < row.cellCount; cell++) {
-    let column = row.columnTextOf(cell);
-    if (column.includes('\ufffd')) column = textOrEscaped(columnOf(row.cells[cell]!));
-    const name = column.slice(prefix.length);
-    // These two would replace the key and the prototype, so they keep their family.
-    fields[name === ROW_FIELD || name === '__proto__' ? column : name] = exact(row.textAt(cell), () =>
-      row.valueAt(cell),
-    );
-  }
-  return fields;
-}
-
-function exact(text: string, bytes: () => Buffer): Value {
-  return text.includes('\ufffd') && !isUtf8(bytes()) ? bytes() : text;
 }
 
 const selecting = (column: string | undefined): ReadOptions => ({ columns: column === undefined ? [] : [column] });

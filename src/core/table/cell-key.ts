@@ -101,12 +101,14 @@ export function encodeColumn(column: Bytes): Buffer {
   return Buffer.concat([encodeField(bytes.subarray(0, colon)), encodeField(bytes.subarray(colon + 1))]);
 }
 
-export function splitColumn(column: Bytes): { family: string; qualifier: Buffer } {
-  const bytes = toBuffer(column);
-  const colon = bytes.indexOf(':');
-  if (colon < 0)
-    throw new SengiError('USAGE', `"${bytes}" is not a column`, { remedy: 'Write it as FAMILY:QUALIFIER.' });
-  return { family: bytes.toString(undefined, 0, colon), qualifier: bytes.subarray(colon + 1) };
+export function splitColumn(column: Bytes): { family: string; qualifier: Bytes } {
+  const whole = typeof column === 'string' ? column : toBuffer(column);
+  const colon = whole.indexOf(':');
+  if (colon < 0) {
+    throw new SengiError('USAGE', `"${whole}" is not a column`, { remedy: 'Write it as FAMILY:QUALIFIER.' });
+  }
+  if (typeof whole === 'string') return { family: whole.slice(0, colon), qualifier: whole.slice(colon + 1) };
+  return { family: whole.toString(undefined, 0, colon), qualifier: whole.subarray(colon + 1) };
 }
 
 export function writeTimestamp(view: DataView, start: number, timestamp: number): void {

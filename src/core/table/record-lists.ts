@@ -4,9 +4,9 @@ import { plural } from '../base/units.js';
 import type { FormatName } from '../formats/format.js';
 import { createRowWriter } from '../formats/formats.js';
 import type { Column, Value } from '../formats/values.js';
-import type { Cell } from './api.js';
-import { columnOf, ROW_FIELD } from './records.js';
+import { ROW_FIELD } from './records.js';
 import { type RowReader, rowsOf } from './row-reader.js';
+import { ESCAPED, type Spelling, spellColumn, spellKey, spellValue } from './text/spelling.js';
 
 const MAX_WIDE_COLUMNS = 10_000;
 
@@ -17,24 +17,32 @@ export interface RecordList<T = Value> {
 }
 
 /** A field for each column that any row has, which takes a pass of its own: `read` gives the same rows each time. */
-export function wideRecords(read: () => RowReader, spell: (bytes: Buffer) => string): RecordList<string | null> {
-  const idOf = ({ family, qualifier }: Cell): string => `${family}\0${qualifier.toString('latin1')}`;
-  const names = new Map<string, string>();
+export function wideRecords(read: () => RowReader, spelling: Spelling<string>): RecordList<string | null> {
+  // Columns are told apart by their escaped names, since other spellings may give two the same.
+  const found = new Map<string, Buffer>();
   for (const row of rowsOf(read())) {
-    for (const cell of row.cells) if (!names.has(idOf(cell))) names.set(idOf(cell), spell(columnOf(cell)));
-    if (names.size <= MAX_WIDE_COLUMNS) continue;
+    for (let cell = 0; cell < row.cellCount; cell++) {
+      const id = spellColumn(row, cell, ESCAPED);
+      if (!found.has(id)) found.set(id, row.columnAt(cell));
+    }
+    if (found.size <= MAX_WIDE_COLUMNS) continue;
     throw new SengiError('TOO_LARGE', `these rows have more than ${plural(MAX_WIDE_COLUMNS, 'column')}`, {
       remedy: 'Choose some with --columns, or leave out --wide.',
     });
   }
-  const ids = [...names.keys()].sort();
+  const columns = [...found].sort(([, a], [, b]) => a.compare(b));
+  const fields = new Map(columns.map(([id], i) => [id, i + 1]));
   function* records(): Generator<(string | null)[]> {
     for (const row of rowsOf(read())) {
-      const values = new Map(row.cells.map((cell) => [idOf(cell), spell(cell.value)]));
-      yield [spell(row.key), ...ids.map((id) => values.get(id) ?? null)];
+      const record = new Array<string | null>(columns.length + 1).fill(null);
+      record[0] = spellKey(row, spelling);
+      for (let cell = 0; cell < row.cellCount; cell++) {
+        record[fields.get(spellColumn(row, cell, ESCAPED))!] = spellValue(row, cell, spelling);
+      }
+      yield record;
     }
   }
-  return { columns: textColumns([ROW_FIELD, ...ids.map((id) => names.get(id)!)]), records: records() };
+  return { columns: textColumns([ROW_FIELD, ...columns.map(([, name]) => spelling.spell(name))]), records: records() };
 }
 
 export function textColumns(names: readonly string[]): Column[] {

@@ -9,10 +9,12 @@
 import { isUtf8 } from 'node:buffer';
 import { SengiError } from '../base/errors.js';
 import { type Column, type Row as DataRow, fieldOf, plainText, type Value } from '../formats/values.js';
-import type { Bytes, Cell, CellInput, Row } from './api.js';
+import type { Bytes, CellInput } from './api.js';
 import { checkTimestamp, splitColumn, toBuffer } from './cell-key.js';
+import type { StoredRow } from './row.js';
 import type { RowReader } from './row-reader.js';
 import type { Schema } from './schema.js';
+import { type Spelling, spellColumn, spellKey, spellValue, TEXT_OR_BASE64, TEXT_OR_ESCAPED } from './text/spelling.js';
 
 export const ROW_FIELD = 'row';
 
@@ -23,6 +25,8 @@ export const CELL_COLUMNS: readonly Column[] = [
   { name: 'value', type: 'string' },
   { name: 'encoding', type: 'string' },
 ];
+
+const CELL_FIELDS = new Set(CELL_COLUMNS.map(({ name }) => name));
 
 /** How fields become columns. */
 export interface Naming {
@@ -40,8 +44,7 @@ export interface RowPut {
 }
 
 export function namesCell(fields: readonly string[]): boolean {
-  const isKnown = (field: string): boolean => CELL_COLUMNS.some(({ name }) => name === field);
-  return fields.includes('column') && fields.includes('value') && fields.every(isKnown);
+  return fields.includes('column') && fields.includes('value') && fields.every((field) => CELL_FIELDS.has(field));
 }
 
 export function parseRecord(record: DataRow, schema: Schema, naming: Naming): RowPut {
@@ -84,37 +87,44 @@ export function columnOfField(field: string, schema: Schema, naming: Naming): { 
 /** The values of CELL_COLUMNS for each cell. */
 export function* cellRecords(rows: RowReader): Generator<Value[]> {
   for (let row = rows.next(); row; row = rows.next()) {
-    const key = row.keyText;
+    const key = spellKey(row, TEXT_OR_NULL);
     for (let cell = 0; cell < row.cellCount; cell++) {
-      const record = [key, row.columnTextOf(cell), row.timestampAt(cell), row.textAt(cell), null];
-      const mayBeBinary = [0, 1, 3].some((field) => /[\0\ufffd]/.test(record[field] as string));
-      yield (mayBeBinary && binaryRecord(row.key, row.cells[cell]!)) || record;
+      const timestamp = row.timestampAt(cell);
+      const column = spellColumn(row, cell, TEXT_OR_NULL);
+      const value = spellValue(row, cell, TEXT_OR_NULL);
+      if (key !== null && column !== null && value !== null) yield [key, column, timestamp, value, null];
+      else yield [base64(row.key), base64(row.columnAt(cell)), timestamp, base64(row.valueAt(cell)), 'base64'];
     }
   }
 }
 
-function binaryRecord(key: Buffer, cell: Cell): Value[] | undefined {
-  const parts = [key, columnOf(cell), cell.value];
-  if (parts.every((part) => isUtf8(part) && !part.includes(0))) return undefined;
-  const [row, column, value] = parts.map((part) => part.toString('base64'));
-  return [row!, column!, cell.timestamp, value!, 'base64'];
+/** Many programs that read text stop at a NUL. */
+const TEXT_OR_NULL: Spelling<string | null> = {
+  special: /[\0\ufffd]/,
+  spell: (bytes) => (isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : null),
+};
+
+const base64 = (bytes: Buffer): string => bytes.toString('base64');
+
+export function rowJson(row: StoredRow): unknown {
+  const cells = [];
+  for (let cell = 0; cell < row.cellCount; cell++) {
+    const column = spellColumn(row, cell, TEXT_OR_BASE64);
+    cells.push({ column, timestamp: row.timestampAt(cell), value: spellValue(row, cell, TEXT_OR_BASE64) });
+  }
+  return { row: spellKey(row, TEXT_OR_BASE64), cells };
 }
 
-export function columnOf({ family, qualifier }: Cell): Buffer {
-  return Buffer.concat([Buffer.from(`${family}:`), qualifier]);
-}
-
-export function jsonBytes(bytes: Buffer): string | { base64: string } {
-  return isUtf8(bytes) ? bytes.toString() : { base64: bytes.toString('base64') };
-}
-
-export function rowJson(row: Row): unknown {
-  const cells = row.cells.map((cell) => ({
-    column: jsonBytes(columnOf(cell)),
-    timestamp: cell.timestamp,
-    value: jsonBytes(cell.value),
-  }));
-  return { row: jsonBytes(row.key), cells };
+/** A row of one version for each column, as fields. `prefix` is left off their names. */
+export function fieldsOf<T>(row: StoredRow, spelling: Spelling<T>, prefix = ''): Record<string, string | T> {
+  const fields: Record<string, string | T> = { [ROW_FIELD]: spellKey(row, spelling) };
+  for (let cell = 0; cell < row.cellCount; cell++) {
+    const column = spellColumn(row, cell, TEXT_OR_ESCAPED);
+    const name = column.slice(prefix.length);
+    // These two would replace the key and the prototype, so they keep their family.
+    fields[name === ROW_FIELD || name === '__proto__' ? column : name] = spellValue(row, cell, spelling);
+  }
+  return fields;
 }
 
 function parseCell(cell: Value): CellInput {
@@ -125,6 +135,7 @@ function parseCell(cell: Value): CellInput {
 }
 
 function parseTimestamp(value: NonNullable<Value>): number | undefined {
+  if (typeof value === 'number') return checkTimestamp(value);
   const text = plainText(value);
   if (/^\d*$/.test(text)) return text ? checkTimestamp(Number(text)) : undefined;
   throw malformed(`"${text.slice(0, 60)}" is not a timestamp in whole microseconds since 1970`);

@@ -57,11 +57,10 @@ export class StoredRow implements Row {
   get cells(): Cell[] {
     if (this.decoded) return this.decoded;
     this.decoded = [];
-    let family = '';
     for (let cell = 0; cell < this.cellCount; cell++) {
       const { bytes } = this.blockOf(cell);
       const familyStart = this.columnStartOf(cell);
-      if (!isFieldText(bytes, familyStart, family)) family = fieldText(bytes, familyStart);
+      const family = familyAt(bytes, familyStart);
       const qualifier = fieldAt(this.blockOf(cell), familyStart + family.length + 1);
       this.decoded.push({ family, qualifier, timestamp: this.timestampAt(cell), value: this.valueAt(cell) });
     }
@@ -99,7 +98,13 @@ export class StoredRow implements Row {
   columnTextOf(cell: number): string {
     const { bytes, view } = this.blockOf(cell);
     const start = this.columnStartOf(cell);
-    return `${fieldText(bytes, start)}:${fieldText(bytes, fieldEnd(view, start))}`;
+    return `${familyAt(bytes, start)}:${fieldText(bytes, fieldEnd(view, start))}`;
+  }
+
+  /** `family:qualifier`. */
+  columnAt(cell: number): Buffer {
+    const { family, qualifier } = this.cells[cell]!;
+    return Buffer.concat([Buffer.from(`${family}:`), qualifier]);
   }
 
   timestampAt(cell: number): number {
@@ -141,10 +146,14 @@ function fieldAt({ bytes, view }: Block, start: number): Buffer {
   return bytes[end] === 0 ? copyOut(view, start, end - start) : decodeField(bytes, start);
 }
 
-/** `text` is ASCII. */
-function isFieldText(bytes: Buffer, start: number, text: string): boolean {
-  for (let i = 0; i < text.length; i++) if (bytes[start + i] !== text.charCodeAt(i)) return false;
-  return bytes[start + text.length] === 0;
+/** A cell is usually of the same family as the last, whose name need not be decoded again. */
+let lastFamily = '';
+
+function familyAt(bytes: Buffer, start: number): string {
+  let size = 0;
+  while (size < lastFamily.length && bytes[start + size] === lastFamily.charCodeAt(size)) size++;
+  if (size < lastFamily.length || bytes[start + size] !== 0) lastFamily = fieldText(bytes, start);
+  return lastFamily;
 }
 
 /** A program asks every row for the same few columns. */

@@ -63,10 +63,6 @@ export function unescaped(text: string, encoding: 'utf8' | 'latin1' = 'utf8'): B
   return Buffer.from(bytes.replace(/\\([tnr\\]|x[0-9a-fA-F]{2})/g, replace), 'latin1');
 }
 
-export function textOrEscaped(bytes: Buffer): string {
-  return isUtf8(bytes) ? bytes.toString() : escaped(bytes);
-}
-
 /** JSON.stringify leaves DEL and the second set of control characters as they are, and a terminal obeys them. */
 export function safeJson(value: unknown): string {
   return JSON.stringify(value).replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
