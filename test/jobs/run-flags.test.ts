@@ -78,10 +78,11 @@ test('repeated mappers and reducers run in order, as one job', async () => {
   expect(await new Sandbox().output(job, 'To be or\nnot to be to\n')).toBe(' 2 1\n 1 2\n 1 3\n');
 });
 
-test('many small files share tasks under a low limit on open files', async () => {
+test.for(['./in', '/in'])('many small files in %s share tasks under a low limit on open files', async (input) => {
   const box = new Sandbox();
   for (let i = 0; i < 1500; i++) box.write(`in/${i}`, 'x');
-  const { stdout, stderr } = await box.run("ulimit -n 256; sengi mr run -i ./in --reducer 'grep -c x'");
+  if (input === '/in') await box.output('sengi dfs put in /in');
+  const { stdout, stderr } = await box.run(`ulimit -n 256; sengi mr run -i ${input} --reducer 'grep -c x'`);
   expect(stdout, stderr).toBe('1500\n');
   expect(stderr).toMatch(/: \d tasks/);
 });

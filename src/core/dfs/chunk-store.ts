@@ -134,7 +134,7 @@ export class ChunkStore implements ChunkSource {
     await Promise.all(this.mending.values());
   }
 
-  private closeSpare(): void {
+  closeSpare(): void {
     clearImmediate(this.spareTimer);
     this.spare?.close();
     this.spare = this.spareTimer = undefined;

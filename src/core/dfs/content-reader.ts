@@ -22,7 +22,7 @@ export interface LayoutOptions {
 export function openLayout(disk: Disk, layout: FileLayout, options: LayoutOptions = {}): ContentReader {
   const servers = (fresh: boolean) => (fresh ? withNewcomers(disk, layout.servers) : layout.servers);
   const chunks = new ChunkStore(disk, CHUNKS, servers, options.onWarning ?? (() => {}));
-  return new ExtentReader(chunks, layout.path, layout.extents, options.spread);
+  return new LayoutReader(chunks, layout.path, layout.extents, options.spread);
 }
 
 /** Replicas may have moved to chunkservers that were added after the layout was made. */
@@ -43,7 +43,7 @@ export class ExtentReader implements ContentReader {
   private isClosed = false;
 
   constructor(
-    private readonly chunks: ChunkStore,
+    protected readonly chunks: ChunkStore,
     private readonly path: string,
     protected readonly extents: readonly Extent[],
     private readonly spread = 0,
@@ -139,5 +139,13 @@ export class ExtentReader implements ContentReader {
     reader = this.chunks.borrow(chunk, this.spread);
     this.open.set(chunk.id, reader);
     return reader;
+  }
+}
+
+/** Its ChunkStore serves no other file, so a chunk left open there would only use up a descriptor. */
+class LayoutReader extends ExtentReader {
+  override close(): void {
+    super.close();
+    this.chunks.closeSpare();
   }
 }
