@@ -124,6 +124,20 @@ test('one key may have far more values than fit in memory, on either side of a j
   expect(result).toEqual(Array(2).fill(3 * 100_000 * 99_999));
 });
 
+test('a fold sees its values in order, whether keys repeat often, seldom, or by turns', async () => {
+  const keyAt = (i) => (i % 200_000 < 120_000 && i % 100 > 0 ? i : i % 7);
+  const { result } = await run(({ from }) =>
+    from([0])
+      .flatMap(function* () {
+        for (let i = 0; i < 400_000; i++) yield [keyAt(i), [i, i, i === 9 ? 'x'.repeat(5e6) : true]];
+      })
+      .reduceByKey(([first, last, a], [next, end, b]) => [first, end, a && b && last < next])
+      .map(([, [, , isInOrder]]) => [Boolean(isInOrder), 1])
+      .reduceByKey((a, b) => a + b),
+  );
+  expect(result).toEqual([[true, new Set(Array.from({ length: 400_000 }, (_, i) => keyAt(i))).size]]);
+});
+
 test.for([
   ['64M', 'memory'],
   ['256K', 'disk'],

@@ -104,7 +104,7 @@ export class Dataset<out T> {
   /** `fn` must give the same result however the values are grouped, since each task first folds its own. */
   reduceByKey<K extends Key, V>(this: Pairs<K, V>, fn: (a: V, b: V) => V, options?: ShuffleOptions): Dataset<[K, V]> {
     const reader = this.#stepOf('reduceByKey', fn);
-    return this.#shuffled(step('combine by key', 'writePairs', { reduce: reader.code.args }), reader, options, grouped);
+    return this.#shuffled(step('combine by key', 'writePairs', { reduce: reader.code.args }), reader, options);
   }
 
   /** Each key with its values in input order. With `fn`, they need not fit in memory: it goes through them once. */
@@ -117,12 +117,12 @@ export class Dataset<out T> {
   groupByKey(first?: unknown, second?: ShuffleOptions): Dataset<unknown> {
     const hasFn = typeof first === 'function';
     const reader = hasFn ? this.#stepOf('groupByKey', first) : step('groupByKey', 'groupByKey');
-    return this.#shuffled(step('write pairs', 'writePairs', {}), reader, hasFn ? second : (first ?? {}), scattered);
+    return this.#shuffled(step('write pairs', 'writePairs', {}), reader, hasFn ? second : (first ?? {}));
   }
 
   /** Keeps one of each set of equal elements. Arrays and objects are equal if their members are. */
   distinct(options?: ShuffleOptions): Dataset<T> {
-    return this.#shuffled(step('drop repeats', 'writeKeys'), step('distinct', 'readKeys'), options, grouped);
+    return this.#shuffled(step('drop repeats', 'writeKeys'), step('distinct', 'readKeys'), options);
   }
 
   join<K extends Key, V, W, Kind extends JoinKind = 'inner'>(
@@ -161,8 +161,7 @@ export class Dataset<out T> {
   sortBy(keyOf: (element: T) => Key, options: SortOptions = {}): Dataset<T> {
     const args: SortArgs = { keyOf: this.#session.ship(keyOf), descending: options.descending ?? false };
     const writer = step('key by', 'writeSorted', args, args.keyOf);
-    const spec = (_: number, partitions: number): ExchangeSpec => ({ by: 'range', partitions });
-    const sorted = this.#shuffled<T>(writer, step('sortBy', 'readSorted'), options, spec);
+    const sorted = this.#shuffled<T>(writer, step('sortBy', 'readSorted'), options, ranged);
     sorted.#unsorted = { dataset: this, args };
     return sorted;
   }
@@ -186,7 +185,7 @@ export class Dataset<out T> {
     }
     const { dataset, args } = this.#unsorted;
     const writer = step(`keep the first ${count} by`, 'writeSorted', { ...args, wanted: count }, args.keyOf);
-    return dataset.#shuffled(writer, step('sortBy', 'readSorted'), { partitions: 1 }, grouped).#then(first);
+    return dataset.#shuffled(writer, step('sortBy', 'readSorted'), { partitions: 1 }, ranged).#then(first);
   }
 
   /** Computed once, when first needed, and then kept in the workers' memory as far as it fits. */
@@ -244,7 +243,7 @@ export class Dataset<out T> {
     return this.#derive(({ pipeline, bytes }) => ({ pipeline: pipeline.pipe(next), bytes }));
   }
 
-  #shuffled<U>(writer: Step, reader: Step, options: ShuffleOptions | undefined, specOf: typeof scattered): Dataset<U> {
+  #shuffled<U>(writer: Step, reader: Step, options: ShuffleOptions | undefined, specOf = scattered): Dataset<U> {
     return this.#derive(({ pipeline, bytes }) => {
       const spec = specOf(bytes, partitionsFor(bytes, options?.partitions ?? this.#session.partitions));
       return { pipeline: pipeline.exchange(writer, spec).read(reader), bytes };
@@ -275,4 +274,4 @@ export class Dataset<out T> {
   }
 }
 
-const grouped = (_bytes: number, partitions: number): ExchangeSpec => ({ by: 'hash', partitions, sort: 'map' });
+const ranged = (_bytes: number, partitions: number): ExchangeSpec => ({ by: 'range', partitions });

@@ -15,6 +15,10 @@ export interface Source {
 const MAX_PARTITIONS = 100_000;
 const MAX_BUCKETS = 8192;
 
+/** Short records take several times their size to sort, so buckets are made smaller while that costs nothing. */
+const CHEAP_BUCKETS = 512;
+const SMALL_BUCKET_BYTES = MIB / 8;
+
 /** `shipment` is the user's function that the step runs, if it runs one. */
 export function step(label: string, name: keyof typeof steps, args?: unknown, shipment?: Shipment): Step {
   return {
@@ -30,9 +34,10 @@ export function partitionsFor(bytes: number, asked: number | undefined): number 
   throw new SengiError('USAGE', `there can be from 1 to ${formatCount(MAX_PARTITIONS)} partitions, not ${asked}`);
 }
 
-/** For records that cannot be combined: scattered into buckets of about a megabyte, which are sorted within the cache. */
+/** Records are scattered into buckets of a megabyte or less, which are sorted within the cache. */
 export function scattered(bytes: number, partitions: number): ExchangeSpec {
-  const buckets = Math.max(1, Math.round(Math.min(MAX_BUCKETS, bytes / MIB) / partitions));
+  const wanted = Math.max(Math.min(CHEAP_BUCKETS, bytes / SMALL_BUCKET_BYTES), Math.min(MAX_BUCKETS, bytes / MIB));
+  const buckets = Math.max(1, Math.round(wanted / partitions));
   return { by: 'hash', partitions, buckets, sort: 'reduce' };
 }
 

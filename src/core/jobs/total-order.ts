@@ -122,10 +122,7 @@ export function chooseBounds(task: Task, partitions: number): Uint8Array[] {
 export function scatterByRange(task: Task): void {
   const builder = new RecordBuilder(task.shuffle(rangePartitionerOf(task, 1)));
   for (const cursor = task.read(0); cursor.next(); ) {
-    builder.append(cursor.view, cursor.keyStart, cursor.keyEnd);
-    builder.endKey();
-    builder.append(cursor.view, cursor.valueStart, cursor.valueEnd);
-    builder.endRecord();
+    builder.appendRecord(cursor.view, cursor.keyStart, cursor.keyEnd, cursor.valueStart, cursor.valueEnd);
   }
   builder.flush();
 }

@@ -58,6 +58,13 @@ export class RecordBuilder {
     this.position += end - start;
   }
 
+  appendRecord(from: DataView, keyStart: number, keyEnd: number, valueStart: number, valueEnd: number): void {
+    this.append(from, keyStart, keyEnd);
+    this.endKey();
+    this.append(from, valueStart, valueEnd);
+    this.endRecord();
+  }
+
   appendBytes(bytes: Uint8Array): void {
     this.reserve(bytes.length);
     this.bytes.set(bytes, this.position);

@@ -1,4 +1,5 @@
 // Steps on both sides of a shuffle by key.
+import { PreCombiner } from '../../shuffle/pre-combiner.js';
 import { RecordBuilder } from '../../shuffle/records.js';
 import type { Shipment } from '../closures/shipment.js';
 import { checkPair } from '../codec/bad-value.js';
@@ -18,7 +19,8 @@ export const LEFT = 0;
 export const RIGHT = 1;
 
 export const writePairs = lastStep(async (input, { side, reduce }: PairArgs, context) => {
-  const out = new RecordBuilder(context.shuffle(reduce && combining(folding(reduce, context))));
+  const combiner = reduce && new PreCombiner(context.shuffle(), combining(folding(reduce, context)));
+  const out = new RecordBuilder(combiner ?? context.shuffle());
   for await (const batch of input) {
     for (let i = 0; i < batch.length; i++) {
       const pair = batch[i];
@@ -31,11 +33,16 @@ export const writePairs = lastStep(async (input, { side, reduce }: PairArgs, con
     }
   }
   out.flush();
+  combiner?.flush();
 });
 
 /** Each element is a key. One that cannot be, such as a row, is stored beside a key that stands for it. */
 export const writeKeys = lastStep(async (input, _: unknown, context) => {
-  const out = new RecordBuilder(context.shuffle(combining((group) => group.value())));
+  const combiner = new PreCombiner(
+    context.shuffle(),
+    combining((group) => group.value()),
+  );
+  const out = new RecordBuilder(combiner);
   for await (const batch of input) {
     for (const element of batch) {
       const key = keyOf(element);
@@ -46,6 +53,7 @@ export const writeKeys = lastStep(async (input, _: unknown, context) => {
     }
   }
   out.flush();
+  combiner.flush();
 });
 
 /** What two elements share only if they are equal. A tuple's first member says what kind of element it stands for. */
