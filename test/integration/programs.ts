@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 
 /** Where a program is. A missing one fails the test, and never skips it. */
 export function findProgram(name: string) {
@@ -14,6 +14,6 @@ export function findProgram(name: string) {
 /** What conda-forge's pyspark needs in its environment. Fails if Spark or Java is missing. */
 export function sparkEnvironment() {
   findProgram('java');
-  findProgram('spark-submit');
-  return { SPARK_LOCAL_IP: '127.0.0.1', SPARK_SCALA_VERSION: '2.13' };
+  const PYSPARK_PYTHON = join(dirname(findProgram('spark-submit')), 'python3');
+  return { PYSPARK_PYTHON, SPARK_LOCAL_IP: '127.0.0.1', SPARK_SCALA_VERSION: '2.13' };
 }
