@@ -1,14 +1,15 @@
 // Bundles src/ into dist/. Start-up time decides the layout: a command loads one CommonJS file that holds its topic
 // and oclif, and a worker loads one that holds no oclif at all. Every other dependency stays in node_modules.
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { ensureDirSync, removeSync } from 'fs-extra/esm';
 import { leanOclif } from './lean-oclif.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 /** Dependencies on the start-up path of most commands, where finding and reading their files would cost too much. */
-const INLINED = ['@oclif/core', 'msgpackr'];
+const INLINED = ['@oclif/core', 'msgpackr', 'split2'];
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const dependencies = Object.keys(manifest.dependencies);
@@ -56,9 +57,8 @@ function catalogBundle() {
   return build({ ...esModule, stdin, outfile: 'dist/commands.js' });
 }
 
-for (const entry of readdirSync('.').includes('dist') ? readdirSync('dist') : []) {
-  if (entry !== 'types') rmSync(`dist/${entry}`, { recursive: true });
-}
+ensureDirSync('dist');
+for (const entry of readdirSync('dist')) if (entry !== 'types') removeSync(`dist/${entry}`);
 await Promise.all([
   build({ ...commonJs, entryPoints: ['src/cli/main.ts'], external: dependencies, outfile: 'dist/main.cjs' }),
   build({

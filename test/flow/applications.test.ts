@@ -53,7 +53,7 @@ test('index and join', async () => {
   box.write('d/1', 'Red fox\nred');
   box.write('d/2', 'red, é');
   expect(await box.output(`${RUN} index -i ./d`)).toBe('fox\t./d/1\nred\t./d/1,./d/2\né\t./d/2\n');
-  box.write('a.csv', 'id,name\n1,Ann\n2,Bob\n,Nobody\n');
+  box.write('a.csv', 'id,name\n1,Ann\n2,Bob\n,\n,Nobody\n');
   box.write('b.jsonl', '{"id":1,"item":"pen"}\n{"id":1,"item":"ink"}\n{"id":null,"item":"cap"}\n');
   const joined = `${RUN} join -i ./a.csv -i ./b.jsonl --output-format csv`;
   expect(await box.output(joined)).toBe('id,name,item\n1,Ann,pen\n1,Ann,ink\n');

@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { outputFileSync } from 'fs-extra/esm';
 import { onTestFinished } from 'vitest';
 
 export const PROJECT = resolve(import.meta.dirname, '../..');
@@ -39,8 +40,7 @@ export class Sandbox {
 
   write(name: string, contents: string | Uint8Array, mode = 0o644) {
     const path = join(this.dir, name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, contents, { mode });
+    outputFileSync(path, contents, { mode });
     return path;
   }
 

@@ -1,8 +1,8 @@
 // JSON in which integers of any size stay exact: those that a number cannot hold are read and written as bigints.
 import { binaryText, toInteger, type Value } from './values.js';
 
-/** Every integer past 2^53 has 16 digits or more. */
-const MAY_HOLD_LONG_INTEGER = /(?:^|[\s,:[-])\d{16}/;
+/** An integer past 2^53 has 17 digits or more, or 16 that begin with 9. */
+const MAY_HOLD_LONG_INTEGER = /(?:^|[\s,:[-])(?:\d{17}|9\d{15})/;
 const QUOTE_ESCAPE_OR_NUMBER = /"|\\.|-?\d[\d.eE+-]*/g;
 const LONG_INTEGER = /^-?\d{16,}$/;
 

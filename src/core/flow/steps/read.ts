@@ -1,4 +1,5 @@
 import type { Task } from '../../engine/task.js';
+import { CsvBatch } from '../../formats/csv/csv-batch.js';
 import type { DataFile, FormatOptions, Layout } from '../../formats/format.js';
 import { rangeToRead, readBatches } from '../../formats/formats.js';
 import { decodeLines, readLines } from '../../formats/text/lines.js';
@@ -43,7 +44,10 @@ async function* readFile(
   elementsOf: ElementsOf,
 ): AsyncGenerator<unknown[]> {
   if (layout.format !== 'text') {
-    for await (const batch of readBatches(data, layout, piece)) yield batch.rows();
+    for await (const batch of readBatches(data, layout, piece)) {
+      const rows = batch.rows();
+      yield batch instanceof CsvBatch && batch.width > 1 ? rows.filter((_, row) => !batch.isBlank(row)) : rows;
+    }
     return;
   }
   const range = rangeToRead(layout, piece);

@@ -44,6 +44,13 @@ export class CsvBatch implements RowBatch {
     return start === this.bounds[i + 1] && (start === 0 || this.bytes[start - 1] !== QUOTE);
   }
 
+  /** Whether the row is nothing but separators, which is how a spreadsheet saves an empty one. */
+  isBlank(row: number): boolean {
+    const { bounds, width } = this;
+    for (let i = 2 * row * width; i < 2 * (row + 1) * width; i += 2) if (bounds[i] !== bounds[i + 1]) return false;
+    return true;
+  }
+
   text(row: number, field: number): string {
     const i = 2 * (row * this.width + field);
     this.strings ??= new StringCutter(this.bytes.subarray(0, this.usedBytes), this.isAscii);

@@ -1,20 +1,21 @@
 // A script's standard error, as Hadoop Streaming reads it: `reporter:counter:GROUP,NAME,AMOUNT` and
 // `reporter:status:TEXT` are reports, and every other line is for the log.
 import type { Readable } from 'node:stream';
-import { LOG_CHARS } from '../../engine/protocol.js';
+import { pipeline } from 'node:stream/promises';
+import split from 'split2';
+import { MIB } from '../../base/units.js';
 import type { Task } from '../../engine/task.js';
 
 const COUNTER = /^reporter:counter:\s*([^,]*),([^,]*),([-+]?\d+)\s*$/;
 const STATUS = /^reporter:status:(.*)/;
 
+/** A longer line is left out of the log. */
+const LINE_LIMIT = { maxLength: MIB, skipOverflow: true };
+
 export async function readReports(stderr: Readable, task: Task): Promise<void> {
-  let rest = '';
-  for await (const text of stderr.setEncoding('utf8')) {
-    const lines = (rest + text).split('\n');
-    rest = lines.pop()!.slice(-LOG_CHARS); // A progress bar may never end its line.
-    for (const line of lines) readLine(line, task);
-  }
-  if (rest) readLine(rest, task);
+  // A progress bar may never print a newline, so its carriage returns end lines too, as they do for Hadoop.
+  const lines = split(/\r\n?|\n/, (line) => readLine(line, task), LINE_LIMIT);
+  await pipeline(stderr, lines);
 }
 
 function readLine(line: string, task: Task): void {

@@ -82,7 +82,7 @@ export class RowEncoder {
     let rows: Row[] | undefined;
     let taken = 0;
     for (let row = 0; row < batch.length; row++) {
-      if (batch instanceof CsvBatch && isBlank(batch, row)) continue;
+      if (batch instanceof CsvBatch && batch.isBlank(row)) continue;
       try {
         if (!source || !this.addFields(batch as CsvBatch, source, row)) {
           rows ??= batch.rows();
@@ -151,10 +151,4 @@ export class RowEncoder {
     copyWords(source, start, this.records.view, this.records.position, end - start);
     this.records.position += end - start;
   }
-}
-
-/** A spreadsheet saves an empty row as its separators. */
-function isBlank({ bounds, width }: CsvBatch, row: number): boolean {
-  for (let i = 2 * row * width; i < 2 * (row + 1) * width; i += 2) if (bounds[i] !== bounds[i + 1]) return false;
-  return true;
 }
