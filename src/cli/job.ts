@@ -8,6 +8,7 @@ import type { Counter } from '../core/engine/counters.js';
 import { type Job, withJob } from '../core/engine/job.js';
 import type { JobOptions, Rerun } from '../core/engine/job-options.js';
 import type { JobReport } from '../core/engine/job-report.js';
+import { refuseCredentials } from '../core/io/location.js';
 import { printable, printNotice, writeOutput } from './output.js';
 import { progressBar, withProgress } from './progress.js';
 
@@ -43,6 +44,7 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Runs `work` on a new job. A signal ends the job cleanly, and then this process. */
 export async function runJobCommand(flags: JobFlags, work: (job: Job) => Promise<unknown>): Promise<void> {
+  for (const word of process.argv) refuseCredentials(word); // Before the history records them.
   const controller = new AbortController();
   let received: NodeJS.Signals | undefined;
   const stop = (signal: NodeJS.Signals): void => {

@@ -68,19 +68,18 @@ export abstract class TransferCommand extends DfsCommand {
       isCounted = true;
       return transferProgress(meter.bytes, totalBytes, Date.now() - startMs);
     };
-    // Only local writes leave anything to clean up. Others are better off dying at once, even in a blocking call.
-    const signals = destination.fs.kind === 'local' ? FATAL_SIGNALS : [];
-    for (const signal of signals) process.once(signal, this.dieCleanly);
+    // A write that leaves nothing to clean up is better off dying at once, even in a blocking call.
+    const signals = destination.fs.abandonWrites ? FATAL_SIGNALS : [];
+    const dieCleanly = async (signal: NodeJS.Signals): Promise<void> => {
+      await destination.fs.abandonWrites!();
+      process.kill(process.pid, signal);
+    };
+    for (const signal of signals) process.once(signal, dieCleanly);
     try {
       // A spinner would overwrite what the user is typing.
       await (sources.length === 0 && process.stdin.isTTY ? work(meter) : withProgress(render, () => work(meter)));
     } finally {
-      for (const signal of signals) process.off(signal, this.dieCleanly);
+      for (const signal of signals) process.off(signal, dieCleanly);
     }
   }
-
-  private readonly dieCleanly = (signal: NodeJS.Signals): void => {
-    this.files.local.abandonWrites();
-    process.kill(process.pid, signal);
-  };
 }

@@ -5,6 +5,10 @@ import type { FileSystemKind } from './location.js';
 
 export interface FileSystem {
   readonly kind: FileSystemKind;
+  /** What comes before a path in its URI: `file:`, `hdfs://` for the store, `s3://bucket`. */
+  readonly origin: string;
+  /** Whether a file can be written where no directory has been made, as in S3. */
+  readonly hasImplicitDirectories?: boolean;
   /** Where relative paths start. */
   readonly workingDirectory: string;
   /** Undefined when nothing is there. */
@@ -23,6 +27,8 @@ export interface FileSystem {
   setAttributes(path: string, attributes: Attributes): Promise<void>;
   /** Copies a file or a tree without moving its bytes, where that can be done. `overwrite` replaces a file. */
   copy?(from: string, to: string, options: { overwrite: boolean; preserve: boolean }): Promise<void>;
+  /** Removes what unfinished writes would leave, for a process that is about to die of a signal. */
+  abandonWrites?(): void | Promise<void>;
 }
 
 export interface FileStatus {
@@ -43,6 +49,8 @@ export interface FileStatus {
   group: string;
   /** Where a local symbolic link leads in the end. The other fields describe what is there. */
   linkTarget?: string;
+  /** Remote only. It changes when the file is replaced. */
+  version?: string | undefined;
 }
 
 export interface FileReader {

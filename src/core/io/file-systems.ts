@@ -2,9 +2,10 @@
 import type { FileSystem } from './file-system.js';
 import { glob } from './glob.js';
 import { LocalFileSystem } from './local-file-system.js';
-import type { FileLocation } from './location.js';
+import { type FileLocation, originOf } from './location.js';
 import { PathError } from './path-error.js';
 import { type Entry, type Place, placeOf } from './place.js';
+import { connect } from './remote/connect.js';
 
 export class FileSystems {
   readonly local = new LocalFileSystem();
@@ -12,8 +13,9 @@ export class FileSystems {
 
   constructor(private readonly openStore: () => Promise<FileSystem>) {}
 
-  async of({ kind }: Pick<FileLocation, 'kind'>): Promise<FileSystem> {
-    if (kind === 'local') return this.local;
+  async of(location: FileLocation): Promise<FileSystem> {
+    if (location.kind === 'local') return this.local;
+    if (location.kind === 'remote') return connect(originOf(location));
     this.store ??= this.openStore();
     return this.store;
   }

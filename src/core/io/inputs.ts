@@ -8,6 +8,7 @@ import { readInOrder } from '../disk/user-files.js';
 import { type Codec, codecOfName } from '../formats/compression.js';
 import type { FileLocation, Location } from './location.js';
 import { type Entry, entriesIn, type Place } from './place.js';
+import { SUCCESS_FILE, WRITING_FILE } from './sinks/sink.js';
 import type { Storage } from './storage.js';
 import type { TableSource } from './table-input.js';
 import { walk } from './walk.js';
@@ -15,13 +16,17 @@ import { walk } from './walk.js';
 export interface InputFile {
   /** As the user would write it, for messages. */
   shown: string;
-  /** `file:/…` or `hdfs:///…`, or `-` for standard input. */
+  /** `file:/…`, `hdfs:///…` or `s3://…`, or `-` for standard input. */
   uri: string;
   size: number;
   modifiedMs: number;
   /** A compressed file cannot be split. */
   codec: Codec | undefined;
-  source: { kind: 'local'; path: string } | { kind: 'store'; layout: FileLayout } | TableSource;
+  source:
+    | { kind: 'local'; path: string }
+    | { kind: 'store'; layout: FileLayout }
+    | { kind: 'remote'; origin: string; path: string; version: string | undefined }
+    | TableSource;
 }
 
 export interface InputOptions {
@@ -51,13 +56,21 @@ export async function findInputs(
 
 const isHidden = (entry: Entry): boolean => /^[_.]/.test(entry.status.name);
 
+async function inputsIn(directory: Entry): Promise<Entry[]> {
+  const entries = await entriesIn(directory);
+  const holds = (name: string): boolean => entries.some(({ status }) => status.name === name);
+  if (!holds(WRITING_FILE) || holds(SUCCESS_FILE)) return entries.filter((entry) => !isHidden(entry));
+  throw new SengiError('UNFINISHED_INPUT', `${directory.shown} is the output of a job that has not finished`, {
+    remedy: 'Wait for that job, or run it again with --overwrite.',
+  });
+}
+
 async function* entriesAt(storage: Storage, location: FileLocation, recursive: boolean): AsyncGenerator<Entry> {
-  const list = async (directory: Entry): Promise<Entry[]> => (await entriesIn(directory)).filter((e) => !isHidden(e));
   const lastName = posix.basename(location.path);
   for (const root of await storage.fileSystems.find(location)) {
     if (isHidden(root) && !/^[_.]/.test(lastName)) continue;
     storage.inputPaths.push(root);
-    for await (const entry of walk(root, { list, followLinks: true })) {
+    for await (const entry of walk(root, { list: inputsIn, followLinks: true })) {
       if (entry.status.linkTarget) storage.inputPaths.push(entry);
       if (entry.status.kind !== 'directory') yield entry;
       else if (!recursive && entry !== root) {
@@ -69,7 +82,7 @@ async function* entriesAt(storage: Storage, location: FileLocation, recursive: b
   }
 }
 
-export const uriOf = ({ fs, path }: Place): string => (fs.kind === 'local' ? 'file:' : 'hdfs://') + path;
+export const uriOf = ({ fs, path }: Place): string => fs.origin + path;
 
 async function describe(storage: Storage, entry: Entry): Promise<InputFile> {
   const { fs, path, shown, status } = entry;
@@ -89,7 +102,10 @@ async function describe(storage: Storage, entry: Entry): Promise<InputFile> {
   }
   if (status.kind === 'other')
     return { ...(await spool(storage, () => readInOrder(path) as Readable, shown, uri)), codec };
-  return { shown, uri, size: status.size, modifiedMs: status.modifiedMs, codec, source: { kind: 'local', path } };
+  const { size, modifiedMs, version } = status;
+  const source: InputFile['source'] =
+    fs.kind === 'local' ? { kind: 'local', path } : { kind: 'remote', origin: fs.origin, path, version };
+  return { shown, uri, size, modifiedMs, codec, source };
 }
 
 async function spool(storage: Storage, open: () => Readable, shown: string, uri: string): Promise<InputFile> {

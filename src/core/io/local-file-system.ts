@@ -14,6 +14,7 @@ const PIECE_BYTES = 512 * KIB;
 
 export class LocalFileSystem implements FileSystem {
   readonly kind = 'local';
+  readonly origin = 'file:';
   private readonly unfinished = new Set<string>();
 
   constructor(private readonly directory?: string) {}
@@ -76,7 +77,6 @@ export class LocalFileSystem implements FileSystem {
     if (mode !== undefined) userFiles.setMode(path, mode);
   }
 
-  /** Removes the files being written, for a process that is about to die of a signal. */
   abandonWrites(): void {
     for (const path of this.unfinished) nodeDisk.remove(path);
   }

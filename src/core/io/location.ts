@@ -3,13 +3,13 @@ import { SengiError } from '../base/errors.js';
 
 export type Location = FileLocation | { kind: 'stdio' } | { kind: 'table'; name: string };
 
-export type FileSystemKind = 'store' | 'local';
+export type FileSystemKind = 'store' | 'local' | 'remote';
 
 export interface FileLocation {
   kind: FileSystemKind;
   /** As typed, less its scheme: it may be relative, end in a slash or hold a glob. */
   path: string;
-  /** The scheme as typed, such as `file://`, or nothing. `prefix + path` is what the user wrote. */
+  /** The scheme as typed, such as `file://` or `s3://bucket`, or nothing. `prefix + path` is what the user wrote. */
   prefix: string;
 }
 
@@ -21,10 +21,16 @@ export interface FileLocation {
  */
 export type Dialect = 'native' | 'hadoop' | 'local';
 
+/** Hadoop's names for S3 are taken too. */
+const REMOTE_SCHEMES = /^(?:(s3)[an]?|s?webhdfs)$/;
+const BUCKET = /^[\w.-]+$/;
+const HOST_AND_PORT = /^(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?$/i;
+
 const STANDARD_STREAMS = ['/dev/stdin', '/dev/stdout'];
 
 export function parseLocation(text: string, dialect: Dialect = 'native'): Location {
   if (text === '-') return { kind: 'stdio' };
+  refuseCredentials(text);
   if (text.includes('\0')) throw new SengiError('USAGE', `the path "${text}" holds a NUL character`);
   const location = parseScheme(text, dialect) ?? { kind: kindOfBarePath(text, dialect), path: text, prefix: '' };
   if ((location.kind === 'table' ? location.name : location.path) === '') {
@@ -47,6 +53,20 @@ export function parseFileLocation(text: string, dialect: Dialect = 'native'): Fi
   return location;
 }
 
+/** The scheme and the bucket or host of a remote location, in one spelling. */
+export function originOf({ prefix }: Pick<FileLocation, 'prefix'>): string {
+  return prefix.replace(/^[^:]+/, (scheme) => scheme.toLowerCase().replace(/^s3.$/, 's3'));
+}
+
+/** The message repeats nothing of `text`, which may be any argument. */
+export function refuseCredentials(text: string): void {
+  // A secret key may hold slashes, and a bucket's name no colon.
+  if (!/\b(?:s3[an]?:\/\/(?:[^/\s]*@|[^/\s]*:\S*@)|s?webhdfs:\/\/(?:[^/\s]*@|\S*[?&]delegation=))/i.test(text)) return;
+  throw new SengiError('USAGE', 'a path must not hold credentials, since paths are shown and recorded', {
+    remedy: 'Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or HADOOP_USER_NAME or SENGI_WEBHDFS_TOKEN.',
+  });
+}
+
 function kindOfBarePath(text: string, dialect: Dialect): FileSystemKind {
   return dialect === 'local' || (dialect === 'native' && /^\.\.?(\/|$)/.test(text)) ? 'local' : 'store';
 }
@@ -67,12 +87,22 @@ function parseScheme(text: string, dialect: Dialect): Exclude<Location, { kind: 
   }
   if (scheme === 'hdfs') {
     if (!host) return { kind: 'store', path, prefix };
-    throw new SengiError('USAGE', `"${text}" names the HDFS cluster "${host}", which sengi does not connect to`, {
-      remedy: `Write ${path || '/'} or hdfs://${path || '/'} for that path in the store.`,
+    throw new SengiError('USAGE', `"${text}" names the HDFS cluster "${host}", which sengi reaches only over WebHDFS`, {
+      remedy: `Write webhdfs://${host.replace(/:\d+$/, '')}:9870${path} for that, or ${path || '/'} for the store.`,
     });
   }
   if (host === undefined) return undefined;
+  const remote = REMOTE_SCHEMES.exec(scheme);
+  if (remote) {
+    const isValid = remote[1] ? BUCKET.test(host) : HOST_AND_PORT.test(host) && URL.canParse(`http://${host}`);
+    if (isValid) return { kind: 'remote', path: path || '/', prefix };
+    throw new SengiError('USAGE', `"${text}" names no ${remote[1] ? 'bucket' : 'host'}`, {
+      remedy: remote[1]
+        ? 'Write s3://BUCKET/KEY. Another server than AWS goes in AWS_ENDPOINT_URL.'
+        : `Write ${scheme}://HOST:PORT/PATH.`,
+    });
+  }
   throw new SengiError('USAGE', `"${text}" has the scheme ${scheme}://, which sengi does not know`, {
-    remedy: 'Use a bare path for the store, or file:PATH for a local one.',
+    remedy: 'Use a bare path for the store, file:PATH for a local one, s3:// or webhdfs://.',
   });
 }

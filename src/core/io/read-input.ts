@@ -6,6 +6,7 @@ import { type Codec, decompress } from '../formats/compression.js';
 import { CARRIAGE_RETURN, LineBuffer, type Lines, NEWLINE } from '../formats/lines.js';
 import type { FileReader } from './file-system.js';
 import type { InputFile } from './inputs.js';
+import { connect } from './remote/connect.js';
 import type { Piece } from './splits.js';
 
 /** What a task tells its readers, and hears from them. */
@@ -31,10 +32,14 @@ export interface PieceReader {
 const PROBE_BYTES = KIB;
 const COMPRESSED_READ_BYTES = 256 * KIB;
 
-/** Random access to the file as the job found it: what was appended since is not seen, and a loss is an error. */
-export async function openInput(file: InputFile, context: ReadContext): Promise<InputReader> {
+/**
+ * Random access to the file as the job found it: what was appended since is not seen, and a loss is an error. A remote
+ * file is not read ahead past `likelyEnd`.
+ */
+export async function openInput(file: InputFile, context: ReadContext, likelyEnd?: number): Promise<InputReader> {
   const { source, size } = file;
   if (source.kind === 'table') throw new SengiError('USAGE', `${file.uri} is a table, but a file is needed here`);
+  if (source.kind === 'remote') return (await connect(source.origin)).openFound({ ...source, size }, likelyEnd);
   const reader =
     source.kind === 'local'
       ? nodeDisk.open(source.path, 'read')
@@ -93,7 +98,7 @@ export async function openPiece(
 ): Promise<PieceReader> {
   if (file.source.kind === 'table')
     return (await import('./table-input.js')).openTableLines({ file, start, end }, context);
-  const input = await openInput(file, context);
+  const input = await openInput(file, context, end);
   try {
     const first = start === 0 ? 0 : await lineStartAfter(input, start, carriageReturnEndsLine);
     const stop = first > end ? first : await lineStartAfter(input, end, carriageReturnEndsLine);

@@ -24,7 +24,7 @@ export async function* readRows(
       for await (const batch of readTableBatches(piece, context)) yield { file, layout: undefined, batch };
       continue;
     }
-    yield* withLayout(file, context, options, 'columns', async function* (data, layout) {
+    yield* withLayout(piece, context, options, 'columns', async function* (data, layout) {
       for await (const batch of readBatches(data, layout, piece, options)) yield { file, layout, batch };
     });
   }
@@ -32,14 +32,14 @@ export async function* readRows(
 
 /** Opens and inspects a file for as long as `read` runs. A file of no bytes holds nothing, whatever its format. */
 export async function* withLayout<T>(
-  file: InputFile,
+  { file, end }: Piece,
   context: ReadContext,
   options: FormatOptions,
   wants: 'lines' | 'columns',
   read: (data: DataFile, layout: Layout) => AsyncIterable<T>,
 ): AsyncGenerator<T> {
   if (file.size === 0) return;
-  const data = await openDataFile(file, context);
+  const data = await openDataFile(file, context, end);
   try {
     yield* read(data, await inspect(data, options, wants));
   } finally {
@@ -47,8 +47,12 @@ export async function* withLayout<T>(
   }
 }
 
-export async function openDataFile(file: InputFile, context: ReadContext): Promise<DataFile & { close(): void }> {
-  const input = await openInput(file, context);
+export async function openDataFile(
+  file: InputFile,
+  context: ReadContext,
+  likelyEnd?: number,
+): Promise<DataFile & { close(): void }> {
+  const input = await openInput(file, context, likelyEnd);
   return {
     name: file.shown,
     size: file.size,

@@ -12,6 +12,7 @@ const GROUP = 'supergroup';
 
 export class StoreFileSystem implements FileSystem {
   readonly kind = 'store';
+  readonly origin = 'hdfs://';
   readonly workingDirectory: string;
   readonly changes: GroupCommit;
   private readonly owner: string;

@@ -27,7 +27,7 @@ export async function* read(_: unknown, args: ReadArgs, { task }: StepContext): 
     currentFile = piece.file.shown;
     yield* piece.file.source.kind === 'table'
       ? readTable(piece, task, options.format === 'text' && elementsOf)
-      : withLayout(piece.file, task, options, 'lines', (data, layout) => readFile(data, layout, piece, elementsOf));
+      : withLayout(piece, task, options, 'lines', (data, layout) => readFile(data, layout, piece, elementsOf));
   }
 }
 

@@ -10,6 +10,8 @@ import { childOf, type Entry, entryAt, isWithin, type Place, parentOf } from '..
 export interface Destination extends Place {
   /** What is there now. */
   status: FileStatus | undefined;
+  /** Set for a directory that will come to be with its first file. */
+  isNewDirectory?: boolean;
 }
 
 export async function findDestination(
@@ -20,17 +22,19 @@ export async function findDestination(
   const place = location.kind === 'local' ? await files.place(location) : await onlyPlace(files, location);
   const status = await place.fs.stat(place.path);
   const mustBeDirectory = sourceCount > 1 || /(^|\/)\.{0,2}$/.test(location.path);
+  if (mustBeDirectory && !status && place.fs.hasImplicitDirectories) return { ...place, status, isNewDirectory: true };
   if (mustBeDirectory) await requireDirectory(place);
   else if (!status) await requireDirectory(parentOf(place));
   // The user named this link, so writing through it is what they asked for.
   return { ...place, path: status?.linkTarget ?? place.path, status };
 }
 
-/** Makes a target in the store that is missing, if its final slash says that it is meant to be a directory. */
+/** Makes a target, other than a local one, that is missing, if its final slash says that it is meant to be a directory. */
 export async function makeNamedDirectory(files: FileSystems, location: FileLocation): Promise<void> {
-  if (location.kind !== 'store' || !location.path.endsWith('/')) return;
+  if (location.kind === 'local' || !location.path.endsWith('/')) return;
   const place = await onlyPlace(files, location);
-  if (!(await entryAt(place))) await concerning(place, place.fs.makeDirectory(place.path, { parents: true }));
+  if (!place.fs.hasImplicitDirectories && !(await entryAt(place)))
+    await concerning(place, place.fs.makeDirectory(place.path, { parents: true }));
 }
 
 /** What a glob matches, or else the place that it names literally, for commands that create what is missing. */
@@ -49,14 +53,14 @@ export async function onlyPlace(files: FileSystems, location: FileLocation): Pro
 
 export async function requireDirectory(place: Place): Promise<void> {
   const kind = (await entryAt(place))?.status.kind;
-  if (kind === 'directory') return;
+  if (kind === 'directory' || (!kind && place.fs.hasImplicitDirectories)) return;
   if (kind) throw new PathError('NOT_A_DIRECTORY', place.shown);
   const command = place.fs.kind === 'local' ? 'mkdir -p' : 'sengi dfs mkdir -p';
   throw new PathError('NO_SUCH_FILE', place.shown, { remedy: `Make the directory first, with \`${command}\`.` });
 }
 
 export function targetOf(source: Entry, destination: Destination): Place {
-  const goesInside = destination.status?.kind === 'directory' && source.path !== '/';
+  const goesInside = (destination.isNewDirectory || destination.status?.kind === 'directory') && source.path !== '/';
   return goesInside ? childOf(destination, source.status.name) : destination;
 }
 
@@ -76,6 +80,7 @@ export function refuseReplacing(target: Place, existing: FileStatus | undefined,
 export async function writeTo(destination: Destination, bytes: ByteSource, options: WriteOptions): Promise<void> {
   const { fs, path, status } = destination;
   if (status?.kind === 'other') return concerning(destination, writeInOrder(path, bytes));
+  if (destination.isNewDirectory) throw new PathError('IS_A_DIRECTORY', destination.shown);
   refuseReplacing(destination, status, options.overwrite ?? false);
   await concerning(destination, fs.writeFiles([{ path, source: bytes }], options));
 }

@@ -1,5 +1,6 @@
 import type { StoreSpace, Usage } from '../../dfs/api.js';
 import { nodeDisk } from '../../disk/node-disk.js';
+import { PathError } from '../path-error.js';
 import type { Entry } from '../place.js';
 import { StoreFileSystem } from '../store-file-system.js';
 import { walk } from '../walk.js';
@@ -17,7 +18,9 @@ export async function usageOf(root: Entry, onError?: (error: unknown) => void): 
 }
 
 /** Of the store's disks, or of the local file system that holds the entry. */
-export function spaceOf({ fs, path }: Entry): StoreSpace {
+export function spaceOf({ fs, path, shown }: Entry): StoreSpace {
+  if (fs.kind === 'remote')
+    throw new PathError('NOT_SUPPORTED', shown, { reason: 'Is remote, so its free space is unknown' });
   if (fs instanceof StoreFileSystem) return fs.store.space();
   const { totalBytes, freeBytes } = nodeDisk.space(path);
   return { totalBytes, freeBytes, usedBytes: totalBytes - freeBytes };

@@ -5,7 +5,7 @@ import { nodeDisk as disk } from '../../disk/node-disk.js';
 import { removeInBackground } from '../../disk/streams.js';
 import type { Place } from '../place.js';
 import type { Storage } from '../storage.js';
-import { type Occupant, occupantToReplace } from './replace-output.js';
+import { notAnOutput, type Occupant, occupantToReplace } from './replace-output.js';
 import { type PartTarget, type Sink, type SinkContext, type StagedPart, SUCCESS_FILE } from './sink.js';
 
 const SET_GROUP_ID = 0o2000;
@@ -23,9 +23,7 @@ export class LocalSink implements Sink {
     const check = async (): Promise<Occupant> => {
       const occupant = await occupantToReplace(output, overwrite, storage.inputPaths);
       if (occupant !== 'other' && output.path !== process.cwd()) return occupant;
-      throw new SengiError('NOT_AN_OUTPUT', `${place.shown} is not the output of a job, so sengi will not replace it`, {
-        remedy: 'Name a new directory, or remove it yourself.',
-      });
+      throw notAnOutput(place);
     };
     await check();
     return new LocalSink(output, makeStagingDirectory(output, storage, context), check);

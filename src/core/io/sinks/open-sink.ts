@@ -1,3 +1,4 @@
+import type { FileSystem } from '../file-system.js';
 import type { Storage } from '../storage.js';
 import { LocalSink } from './local-sink.js';
 import type { Sink, SinkContext, SinkSpec } from './sink.js';
@@ -11,5 +12,11 @@ export async function openSink(spec: SinkSpec, storage: Storage, context: SinkCo
   if (location.kind === 'table')
     return (await import('./table-sink.js')).openTableSink(location.name, overwrite, storage);
   const place = await storage.fileSystems.place(location);
-  return (location.kind === 'local' ? LocalSink : StoreSink).open(place, overwrite, storage, context);
+  return (await sinkClassOf(place.fs)).open(place, overwrite, storage, context);
+}
+
+async function sinkClassOf({ kind, origin }: FileSystem) {
+  if (kind !== 'remote') return kind === 'local' ? LocalSink : StoreSink;
+  if (origin.startsWith('s3:')) return (await import('./s3-sink.js')).S3Sink;
+  return (await import('./webhdfs-sink.js')).WebHdfsSink;
 }

@@ -24,6 +24,7 @@ export async function createPart(
 ): Promise<PartWriter> {
   if (target.kind === 'local') return createLocalPart(join(target.directory, `part-${id}`), name, target.durable);
   if (target.kind === 'table') return (await import('./table-part.js')).createTablePart(target, name, onWarning);
+  if (target.kind !== 'store') return (await import('./remote-part.js')).createRemotePart(target, name, id);
   const writer = (await import('../../dfs/file-writer.js')).createWriter(disk, target.ticket, { onWarning });
   return {
     write: async (bytes) => writer.write(bytes),

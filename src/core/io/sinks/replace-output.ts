@@ -3,7 +3,7 @@ import { SengiError } from '../../base/errors.js';
 import { nodeDisk } from '../../disk/node-disk.js';
 import { type Entry, entriesIn, entryAt, isWithin, type Place } from '../place.js';
 import { walk } from '../walk.js';
-import { SUCCESS_FILE } from './sink.js';
+import { SUCCESS_FILE, WRITING_FILE } from './sink.js';
 
 /** `free`: nothing, or an empty directory. `output`: what a job wrote, and no more. `other`: anything else. */
 export type Occupant = 'free' | 'output' | 'other';
@@ -28,10 +28,20 @@ export async function occupantToReplace(
       remedy: 'Write to another directory.',
     });
   }
-  return entries?.some(({ status }) => status.name === SUCCESS_FILE) && (await holdsOnlyParts(entry))
+  return entries?.some(({ status }) => [SUCCESS_FILE, WRITING_FILE].includes(status.name)) &&
+    (await holdsOnlyParts(entry))
     ? 'output'
     : 'other';
 }
+
+export function notAnOutput({ shown }: Place): SengiError {
+  return new SengiError('NOT_AN_OUTPUT', `${shown} is not the output of a job, so sengi will not replace it`, {
+    remedy: 'Name a new directory, or remove it yourself.',
+  });
+}
+
+/** Hadoop leaves a `.part-00000.crc` beside each local part. */
+export const isPartName = (name: string): boolean => /^\.?part-/.test(name);
 
 function realPathOf({ fs, path }: Place): string {
   return fs.kind === 'local' && nodeDisk.stat(path)?.kind !== 'other' ? nodeDisk.realPath(path) : path;
@@ -39,8 +49,8 @@ function realPathOf({ fs, path }: Place): string {
 
 async function holdsOnlyParts(directory: Entry): Promise<boolean> {
   for await (const { status } of walk(directory)) {
-    // Hadoop leaves a `.part-00000.crc` beside each local part.
-    if (status.kind !== 'directory' && !/^\.?(part-|_SUCCESS)/.test(status.name)) return false;
+    if (status.kind !== 'directory' && !isPartName(status.name) && !/^(\.?_SUCCESS|_WRITING$)/.test(status.name))
+      return false;
   }
   return true;
 }

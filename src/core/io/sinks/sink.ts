@@ -3,9 +3,13 @@
 import type { StagedFile, StagingTicket } from '../../dfs/api.js';
 import type { LoadedSSTable, LoadTicket } from '../../table/bulk-load.js';
 import type { Location } from '../location.js';
+import type { PendingUpload } from '../remote/s3/uploads.js';
 
 /** Marks a directory as the whole output of a job. */
 export const SUCCESS_FILE = '_SUCCESS';
+
+/** Marks a directory in S3 that a job has yet to finish. */
+export const WRITING_FILE = '_WRITING';
 
 /** A sink as a plan names it. */
 export interface SinkSpec {
@@ -45,14 +49,21 @@ export interface SinkContext {
 export type PartTarget =
   | { kind: 'local'; directory: string; durable: boolean }
   | { kind: 'store'; ticket: StagingTicket }
-  | { kind: 'table'; ticket: LoadTicket; column: string | undefined };
+  | { kind: 'table'; ticket: LoadTicket; column: string | undefined }
+  | RemoteTarget;
+
+export interface RemoteTarget {
+  kind: 's3' | 'webhdfs';
+  origin: string;
+  directory: string;
+}
 
 export interface StagedPart {
   /** Within the output directory. It may hold slashes. */
   name: string;
   size: number;
-  /** The path of a local file, a file of the store, or a table's SSTables. */
-  staged: string | StagedFile | LoadedSSTable[];
+  /** The path of a local or WebHDFS file, a file of the store, a table's SSTables, or an upload to S3. */
+  staged: string | StagedFile | LoadedSSTable[] | PendingUpload;
 }
 
 export function partName(task: number, extension = ''): string {
