@@ -69,6 +69,7 @@ await Promise.all([
     chunkNames: 'library/[name]-[hash]',
   }),
   build({ ...commonJs, entryPoints: ['src/worker.ts'], outfile: 'dist/worker.cjs' }),
+  build({ bundle: true, minify: true, entryPoints: ['src/core/serve/page/main.ts'], outdir: 'dist/page' }),
   catalogBundle(),
   ...[...new Set(commandPaths.map(topicOf))].map(topicBundle),
 ]);

@@ -43,5 +43,11 @@ export async function serve(sandbox = new Sandbox(), flags = '') {
     return { status: response.statusCode, headers: response.headers, bytes, text, json: () => JSON.parse(text) };
   }
 
-  return { sandbox, child, outcome, banner, link, origin, host, port, token, store, begin, ask };
+  /** The header with which a browser that has opened the link asks. */
+  async function signIn() {
+    const { headers } = await ask('GET', `/?token=${token}`);
+    return { Cookie: headers['set-cookie']![0].split(';')[0] };
+  }
+
+  return { signIn, sandbox, child, outcome, banner, link, origin, host, port, token, store, begin, ask };
 }

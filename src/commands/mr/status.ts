@@ -1,6 +1,8 @@
+import { writeFile } from 'node:fs/promises';
+import { Flags } from '@oclif/core';
 import { jobArg, jsonFlag } from '../../cli/mr/inspect.js';
 import { statusLines } from '../../cli/mr/status-lines.js';
-import { printJson, printLines } from '../../cli/output.js';
+import { printJson, printLines, writeOutput } from '../../cli/output.js';
 import { SengiCommand } from '../../cli/sengi-command.js';
 import { History } from '../../core/engine/history/history.js';
 import { statusOf } from '../../core/engine/history/status.js';
@@ -8,11 +10,19 @@ import { statusOf } from '../../core/engine/history/status.js';
 export default class MrStatus extends SengiCommand {
   static override summary = "Show a running or ended job: its stages, counters, reducers' loads and heaviest keys";
   static override args = { job: jobArg };
-  static override flags = jsonFlag;
+  static override flags = {
+    ...jsonFlag,
+    html: Flags.string({ summary: "Save the job's status page as one file", helpValue: 'FILE', exclusive: ['json'] }),
+  };
 
   async run(): Promise<void> {
     const { args, flags } = await this.parse(MrStatus);
-    const status = statusOf(new History(flags.home).open(args.job));
+    const view = new History(flags.home).open(args.job);
+    if (flags.html !== undefined) {
+      const page = (await import('../../core/serve/status/document.js')).savedJobPage(view);
+      return flags.html === '-' ? writeOutput(page) : writeFile(flags.html, page);
+    }
+    const status = statusOf(view);
     await (flags.json ? printJson(status) : printLines(statusLines(status)));
   }
 }

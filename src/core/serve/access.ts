@@ -1,6 +1,7 @@
 // Who may ask. Every request must be addressed to this server by a name of its own, so that a web page cannot reach it
 // through a name that the page controls; must not be a write by another site; and must show the token.
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { isIPv6 } from 'node:net';
 import { getCookie, setCookie } from 'hono/cookie';
 import { SengiError } from '../base/errors.js';
 import type { Exchange } from './http.js';
@@ -11,7 +12,7 @@ const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 export const newToken = (): string => `t${randomBytes(16).toString('hex')}`;
 
 /** An address as a URL spells it. */
-export const asHost = (address: string): string => (/^[^[].*:.*:|^::/.test(address) ? `[${address}]` : address);
+export const asHost = (address: string): string => (isIPv6(address) ? `[${address}]` : address);
 
 export class Access {
   private readonly hosts: Set<string>;
@@ -41,9 +42,13 @@ export class Access {
     }
   }
 
+  isToken(offered: string | undefined): boolean {
+    return isSame(offered, this.token);
+  }
+
   /** `where` says how the interface takes the token. */
   requireToken(offered: readonly (string | undefined)[], where: string): void {
-    if (offered.some((each) => isSame(each, this.token))) return;
+    if (offered.some((each) => this.isToken(each))) return;
     throw new SengiError('UNAUTHORIZED', 'the token is missing or wrong', {
       remedy: `Give the token that \`sengi serve\` printed, or its $SENGI_TOKEN, ${where}.`,
     });

@@ -23,7 +23,7 @@ export function sendRange(
   const name = encodeURIComponent(file.status.name).replace(/['()*]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
   const common = {
     'Content-Type': 'application/octet-stream',
-    'Content-Length': range.end - range.start,
+    'Content-Length': `${range.end - range.start}`,
     'Content-Disposition': `attachment; filename*=UTF-8''${name}`,
   };
   return send(c, status, { ...common, ...headers }, file.pieces(range));

@@ -9,7 +9,6 @@ import { KIB } from '../base/units.js';
 
 export type Env = { Bindings: HttpBindings };
 export type Exchange = Context<Env>;
-type Headers = Record<string, string | number>;
 
 const TEXT_PIECE_CHARS = 64 * KIB;
 
@@ -37,11 +36,11 @@ export async function* bodyOf({ env: { incoming, outgoing } }: Exchange): AsyncG
 export async function send(
   c: Exchange,
   status: 200 | 206 | 207,
-  headers: Headers,
+  headers: Record<string, string>,
   pieces: AsyncIterable<Uint8Array> | Iterable<string>,
 ): Promise<Response> {
   const { incoming, outgoing } = c.env;
-  if (incoming.method === 'HEAD') return c.body(null, status, headers as Record<string, string>);
+  if (incoming.method === 'HEAD') return c.body(null, status, headers);
   for await (const piece of pieces) {
     if (!outgoing.headersSent) outgoing.writeHead(status, headers);
     await new Promise<void>((resolve) => {
@@ -69,4 +68,10 @@ export function* gather(texts: Iterable<string>): Generator<string> {
     piece = '';
   }
   yield piece;
+}
+
+/** UTF-8, unless it starts with the mark of UTF-16. A last character that is cut short is left out. */
+export function decodeText(bytes: Buffer): string {
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  return new TextDecoder(encoding).decode(bytes, { stream: true });
 }

@@ -13,6 +13,9 @@ import type { Store } from '../dfs/store.js';
 import { Access, asHost } from './access.js';
 import type { Env } from './http.js';
 import { plainRefusal, remoteException } from './refusals.js';
+import { statusRoutes } from './status/routes.js';
+import { answerWebDav } from './webdav/routes.js';
+import { DAV } from './webdav/xml.js';
 import { answerWebHdfs, WEBHDFS } from './webhdfs/routes.js';
 
 export interface ServerOptions {
@@ -73,6 +76,8 @@ function createApp(store: Store, { token, host, allowedHosts, onFault }: ServerO
     return next();
   });
   app.all(`${WEBHDFS}/*`, (c) => answerWebHdfs(c, store, access));
+  app.all(`${DAV}/*`, (c) => answerWebDav(c, store, access));
+  app.route('/', statusRoutes(store, access));
   return app.onError((error, c) => {
     const { outgoing, incoming } = c.env;
     const isFault = error instanceof SengiError ? FAULTS.includes(error.code) : error !== incoming.errored;
