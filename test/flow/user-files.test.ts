@@ -89,12 +89,21 @@ test('a function that would be silently wrong is refused, and errors point at th
     ['({ x: 1, m() { one.map(() => this.x); } }).m()', /`this`, which cannot/],
     ['await one.map((n) => n.a.b).count()', /TypeError: Cannot read properties of undefined/],
     ['globalThis.mine = 1; await one.map(() => mine).count()', /ReferenceError: mine is not defined/],
+    ['one.map(() => globalThis.mine)', /`globalThis.mine`, which is not set in the workers/],
+    ['class C { static n = 0; } await one.map(() => C.n++).count()', /changes what the outer variable `C`/],
+    ['await one.map(wrapped(() => calls++)).count()', /assigns to the outer variable `calls`/],
+    ['one.reduceByKey(async (a, b) => a + b)', /cannot take an async function/],
+    ['one.groupByKey(function* (all) { yield* all; })', /or a generator/],
+    ['one.join(new Map(), { broadcast: true })', /join takes a dataset/],
+    ['one.union([2])', /union takes a dataset/],
+    ['await one.map((n) => [n, n]).groupByKey((all) => [...all][0] / [...all].length).count()', /only once/],
   ];
   const box = new Sandbox();
   const attempts = cases.map(([code]) => `async (one: any) => { ${code}; },`).join('\n');
+  box.write('lib.ts', 'export const wrapped = (fn) => (element) => fn(element);');
   box.write(
     'job.ts',
-    `${HEAD}const attempts = [\n${attempts}\n];
+    `${HEAD}import { wrapped } from './lib'; let calls = 0; const attempts = [\n${attempts}\n];
     export default flow(async ({ from }) => {
       for (const attempt of attempts) await attempt(from([1])).then(() => 'fine', (error) => error.message).then((it) => console.log(JSON.stringify(it)));
     });`,
@@ -102,7 +111,7 @@ test('a function that would be silently wrong is refused, and errors point at th
   const messages = (await box.output('sengi mr run job.ts')).trim().split('\n');
   for (const [i, [, message]] of cases.entries()) {
     expect(messages[i]).toMatch(message);
-    expect(messages[i]).toContain(`job.ts:${i + 3}`);
+    if (!/takes|take an|generator/.test(message.source)) expect(messages[i]).toContain(`job.ts:${i + 3}`);
   }
 });
 
@@ -110,6 +119,8 @@ test.for([
   ['export default flow(() => {\n  null.x;\n});', /TypeError.*\n +at .*job\.ts:3\)?\n/],
   ['const a = ;', /job\.ts:2: Unexpected ";"/],
   ['export const a = 1;', /exports no job/],
+  ['export default flow(({ from }) => ({ rows: from([1]) }));', /holds a dataset, which has not been run/],
+  ['export default flow(({ from }) => from([[1, 1]]).groupByKey((all) => all));', /use the values before it returns/],
   [
     'export default defineJob({ map(line, { emit }) {\n emit({}, 1); }, reduce() {} });',
     /a key must be.*\n +at map \(job\.ts:3\)/,
@@ -125,6 +136,47 @@ test.for([
   expect(stderr).toMatch(message);
   expect(stderr).not.toMatch(/internal error|\.cjs/);
   expect(status).not.toBe(0);
+});
+
+test('CommonJS files keep their own places, and functions can load modules and read the environment', async () => {
+  const box = new Sandbox();
+  box.write('lib/place.cjs', '// Its own.\nexports.here = __dirname;\nexports.fail = () => null.x;');
+  box.write(
+    'job.cjs',
+    `const { flow } = require('sengi'), path = require('path'), { here, fail } = require('./lib/place.cjs');
+    process.env.SET_LATE = 'late';
+    exports.job = flow({ params: { fails: false } }, ({ from, params }) => from([1]).map(async () => [path.basename(here), process.env.SET_LATE,
+      process.argv.at(-1), require('node:path').sep, (await import('node:path')).sep, params.fails && fail()]));`,
+  );
+  expect(await box.output('sengi mr run job.cjs no')).toBe('lib\tlate\tno\t/\t/\tfalse\n');
+  expect((await box.run('sengi mr run job.cjs yes')).stderr).toContain('lib/place.cjs:3');
+});
+
+test('the results of a join share nothing, and values keep their kind', async () => {
+  const box = new Sandbox();
+  box.write(
+    'job.ts',
+    `${HEAD}export default flow(({ from }) => {
+      const side = from([1, 2].map((n) => ['k', Object.assign(Object.create(null), { n, sum: Float64Array.of(n) })]));
+      const added = (broadcast) => side.join(side, { broadcast }).map(([, [a, b]]) => {
+        a.sum[0] += 10 * b.n++;
+        return [a.sum, 'constructor' in b];
+      });
+      return added(false).union(added(true));
+    });`,
+  );
+  expect(await box.output('sengi mr run job.ts')).toBe(
+    '[11]\tfalse\n[21]\tfalse\n[12]\tfalse\n[22]\tfalse\n'.repeat(2),
+  );
+});
+
+test('nested fields join only if they are equal, and an empty Parquet file is truncated', async () => {
+  const box = new Sandbox();
+  box.write('a.jsonl', '{"k":{"a":1},"x":1}\n');
+  box.write('b.jsonl', '{"k":{"a":2},"y":2}\n{"k":{"a":1},"y":3}\n');
+  box.write('c.parquet', '');
+  expect(await box.output('sengi mr run join -i ./a.jsonl -i ./b.jsonl')).toBe('{"k":{"a":1},"x":1,"y":3}\n');
+  expect((await box.run('sengi mr run distinct -i ./c.parquet')).stderr).toContain('c.parquet: it is truncated');
 });
 
 test('a cached partition that is lost with its worker is computed again', async () => {

@@ -1,4 +1,5 @@
 // The operators of a flow. Each returns a new dataset and runs nothing; only the calls that return a promise do.
+import { types } from 'node:util';
 import { SengiError } from '../base/errors.js';
 import { shellScript } from '../jobs/scripts/shell-script.js';
 import { TRAVELS_AS, type Travel } from './closures/shipment.js';
@@ -65,6 +66,13 @@ export class Dataset<out T> {
   }
 
   /** @internal */
+  toJSON(): never {
+    throw new SengiError('USAGE', 'the result holds a dataset, which has not been run', {
+      remedy: 'Return the dataset alone, or await its `collect()` or `save(path)`.',
+    });
+  }
+
+  /** @internal */
   source(): Promise<Source> {
     // Planned in a later turn, so that a long chain does not become a deep stack.
     this.#source ??= Promise.resolve().then(this.#plan);
@@ -103,7 +111,7 @@ export class Dataset<out T> {
 
   /** `fn` must give the same result however the values are grouped, since each task first folds its own. */
   reduceByKey<K extends Key, V>(this: Pairs<K, V>, fn: (a: V, b: V) => V, options?: ShuffleOptions): Dataset<[K, V]> {
-    const reader = this.#stepOf('reduceByKey', fn);
+    const reader = this.#stepOf('reduceByKey', synchronous('reduceByKey', fn));
     return this.#shuffled(step('combine by key', 'writePairs', { reduce: reader.code.args }), reader, options);
   }
 
@@ -116,7 +124,9 @@ export class Dataset<out T> {
   ): Dataset<[K, U]>;
   groupByKey(first?: unknown, second?: ShuffleOptions): Dataset<unknown> {
     const hasFn = typeof first === 'function';
-    const reader = hasFn ? this.#stepOf('groupByKey', first) : step('groupByKey', 'groupByKey');
+    const reader = hasFn
+      ? this.#stepOf('groupByKey', synchronous('groupByKey', first))
+      : step('groupByKey', 'groupByKey');
     return this.#shuffled(step('write pairs', 'writePairs', {}), reader, hasFn ? second : (first ?? {}));
   }
 
@@ -130,6 +140,7 @@ export class Dataset<out T> {
     right: Pairs<K, W>,
     options: JoinOptions<Kind> = {},
   ): Dataset<[K, Joined<V, W, Kind>]> {
+    checkDataset('join', right);
     const kind: JoinKind = options.kind ?? 'inner';
     if (!JOIN_KINDS.slice(0, options.broadcast ? 2 : 4).includes(kind)) {
       throw new SengiError('USAGE', `"${kind}" is not a kind of ${options.broadcast ? 'broadcast ' : ''}join`, {
@@ -154,12 +165,16 @@ export class Dataset<out T> {
     right: Pairs<K, W>,
     options?: ShuffleOptions,
   ): Dataset<[K, [V[], W[]]]> {
+    checkDataset('cogroup', right);
     return this.#beside(right, step('cogroup', 'cogroup'), options);
   }
 
   /** A stable sort across all partitions. Elements with equal keys end up in the same one. */
   sortBy(keyOf: (element: T) => Key, options: SortOptions = {}): Dataset<T> {
-    const args: SortArgs = { keyOf: this.#session.ship(keyOf), descending: options.descending ?? false };
+    const args: SortArgs = {
+      keyOf: this.#session.ship(synchronous('sortBy', keyOf)),
+      descending: options.descending ?? false,
+    };
     const writer = step('key by', 'writeSorted', args, args.keyOf);
     const sorted = this.#shuffled<T>(writer, step('sortBy', 'readSorted'), options, ranged);
     sorted.#unsorted = { dataset: this, args };
@@ -168,6 +183,7 @@ export class Dataset<out T> {
 
   /** These elements, and then those of each of the others. */
   union<U>(...others: Dataset<U>[]): Dataset<T | U> {
+    for (const other of others) checkDataset('union', other);
     return new Dataset(this.#session, async () => {
       const sources: Source[] = [];
       for (const dataset of [this, ...others]) sources.push(await dataset.source());
@@ -211,7 +227,7 @@ export class Dataset<out T> {
 
   /** Folds all the elements into one, in order. Undefined if there are none. */
   async reduce<U>(this: Dataset<U>, fn: (a: U, b: U) => U): Promise<U | undefined> {
-    const shipment = this.#session.ship(fn);
+    const shipment = this.#session.ship(synchronous('reduce', fn));
     const partial = await this.#then<U>(step('reduce', 'fold', shipment, shipment)).collect();
     return partial.length === 0 ? undefined : partial.reduce((a, b) => fn(a, b));
   }
@@ -252,7 +268,6 @@ export class Dataset<out T> {
 
   /** Both sides go through shuffles that are alike, and are read as one with each key's right values first. */
   #beside<U>(right: Dataset<unknown>, reader: Step, options: ShuffleOptions | undefined): Dataset<U> {
-    if (!(right instanceof Dataset)) throw new TypeError('the other side of a join must be a dataset');
     return this.#derive(async (leftSource) => {
       const rightSource = await right.source();
       // The greater and not the sum, which would grow with each round of a loop.
@@ -272,6 +287,17 @@ export class Dataset<out T> {
     if (!this.#sides.has(name)) this.#sides.set(name, pipeline.exchange(writer, spec));
     return this.#sides.get(name)!;
   }
+}
+
+/** These run while the shuffle's cursor stands still, so they must have finished when they return. */
+function synchronous<F>(operator: string, fn: F): F {
+  if (typeof fn !== 'function') throw new TypeError(`${operator} takes a function`);
+  if (!types.isAsyncFunction(fn) && !types.isGeneratorFunction(fn)) return fn;
+  throw new TypeError(`${operator} cannot take an async function or a generator; use one in a map before or after it`);
+}
+
+function checkDataset(operator: string, other: unknown): void {
+  if (!(other instanceof Dataset)) throw new TypeError(`${operator} takes a dataset; \`from(array)\` makes one`);
 }
 
 const ranged = (_bytes: number, partitions: number): ExchangeSpec => ({ by: 'range', partitions });

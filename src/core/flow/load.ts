@@ -7,6 +7,7 @@ import type { BuildFailure, Plugin } from 'esbuild';
 import { SengiError } from '../base/errors.js';
 import { nodeDisk as disk } from '../disk/node-disk.js';
 import { sourceMaps, sourcePlace } from './closures/script.js';
+import { TRAVELS_AS, type Travel } from './closures/shipment.js';
 import { asUserError } from './closures/user-error.js';
 import type { Definition } from './define.js';
 
@@ -22,9 +23,11 @@ export async function loadDefinition(file: string, bundlePath: string): Promise<
   bundled.write(code, 0);
   bundled.close();
   const exports: Record<string, unknown> = await import(url).catch((error) => Promise.reject(withUserLines(error)));
-  const definitions = [...new Set(isDefinition(exports.default) ? [exports.default] : Object.values(exports))].filter(
-    isDefinition,
-  );
+  // CommonJS's exports are members of the default.
+  const candidates = isDefinition(exports.default)
+    ? [exports.default]
+    : [exports, exports.default ?? {}].flatMap(Object.values);
+  const definitions = [...new Set(candidates)].filter(isDefinition);
   if (definitions.length === 1) return definitions[0]!;
   throw new SengiError('USAGE', `${file} exports ${definitions.length > 1 ? 'several jobs' : 'no job'}`, {
     remedy: 'Write `export default defineJob({ map, reduce })` or `export default flow(…)`.',
@@ -44,7 +47,6 @@ export function withUserLines(error: unknown): unknown {
 
 async function bundle(path: string, outfile: string): Promise<{ code: Uint8Array; map: SourceMap['payload'] }> {
   const esbuild = createRequire(import.meta.url)('esbuild') as typeof import('esbuild');
-  const own = { __filename: path, __dirname: dirname(path), url: pathToFileURL(path).href };
   const { outputFiles } = await esbuild
     .build({
       entryPoints: [path],
@@ -57,16 +59,9 @@ async function bundle(path: string, outfile: string): Promise<{ code: Uint8Array
       sourcemap: 'external',
       sourcesContent: false,
       logLevel: 'silent',
-      plugins: [packagesByPath],
-      define: {
-        __filename: JSON.stringify(own.__filename),
-        __dirname: JSON.stringify(own.__dirname),
-        'import.meta.filename': JSON.stringify(own.__filename),
-        'import.meta.dirname': JSON.stringify(own.__dirname),
-        'import.meta.url': JSON.stringify(own.url),
-      },
+      plugins: [packagesByPath, ownPlaces],
       banner: {
-        js: `import { createRequire as __requireAt } from 'node:module'; const require = __requireAt(${JSON.stringify(path)});`,
+        js: `import { createRequire as __requireAt } from 'node:module'; const require = __requireAt(${JSON.stringify(path)}); require[Symbol.for(${JSON.stringify(TRAVELS_AS.description)})] = ${JSON.stringify({ kind: 'require', path } satisfies Travel)};`,
       },
     })
     .catch(({ errors, message }: BuildFailure) => {
@@ -78,6 +73,32 @@ async function bundle(path: string, outfile: string): Promise<{ code: Uint8Array
   const [map, code] = ['.map', '.mjs'].map((end) => outputFiles.find((output) => output.path.endsWith(end))!);
   return { code: code!.contents, map: JSON.parse(map!.text) };
 }
+
+/** Each file keeps its own `__dirname` and `import.meta.url`, which in a bundle would be the bundle's. */
+const ownPlaces: Plugin = {
+  name: 'own places',
+  setup(build) {
+    build.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, async ({ path }) => {
+      if (!/__dirname|__filename|import\.meta/.test(disk.readFile(path).toString())) return undefined;
+      const [file, directory, url] = [path, dirname(path), pathToFileURL(path).href].map((it) => JSON.stringify(it));
+      const { outputFiles } = await build.esbuild.build({
+        entryPoints: [path],
+        outfile: `${path}.js`,
+        write: false,
+        sourcemap: 'inline',
+        logLevel: 'silent',
+        define: {
+          __filename: file!,
+          __dirname: directory!,
+          'import.meta.filename': file!,
+          'import.meta.dirname': directory!,
+          'import.meta.url': url!,
+        },
+      });
+      return { contents: outputFiles[0]!.contents };
+    });
+  },
+};
 
 const packagesByPath: Plugin = {
   name: 'packages by path',

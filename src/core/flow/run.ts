@@ -2,7 +2,8 @@
 import { SengiError } from '../base/errors.js';
 import type { Job } from '../engine/job.js';
 import type { FormatOptions } from '../formats/format.js';
-import { findInputs } from '../io/inputs.js';
+import { formatOfName } from '../formats/formats.js';
+import { findInputs, type InputFile } from '../io/inputs.js';
 import { parseLocation } from '../io/location.js';
 import { estimatedBytes, planSplits } from '../io/splits.js';
 import { splitTasks } from '../jobs/split-tasks.js';
@@ -41,7 +42,7 @@ export async function runDefinition(job: Job, definition: Definition, run: FlowR
   const params = resolveParams(definition.params ?? {}, run.params ?? {}, run.positional ?? []);
   const sideFiles = Object.keys((definition.kind === 'sengi job' && definition.job.sideFiles) || {});
   refuseUnknown('side file', Object.keys(run.sideFiles ?? {}), sideFiles);
-  const session = new Session(job, run.partitions, run.explanation);
+  const session = new Session(job, definition, run.partitions, run.explanation);
   const context = contextOf(job, session, run, params);
   try {
     const result =
@@ -85,6 +86,7 @@ function contextOf(job: Job, session: Session, run: FlowRun, params: object): Fl
       };
       const files = [];
       for (const path of named) files.push(await filesAt(path));
+      for (const file of files.flat()) refuseEmpty(file, options.format);
       const splits = planSplits(files.flat(), { splitBytes });
       const reader = step(`read ${named.join(', ')}`, 'read', { options, blocks } satisfies ReadArgs);
       return {
@@ -106,6 +108,14 @@ function contextOf(job: Job, session: Session, run: FlowRun, params: object): Fl
     counter: (name) => travelling(() => refuseCounting(name), { kind: 'counter', name }),
   };
   return travelling(context, { kind: 'other', value: { params, inputs: run.inputs } });
+}
+
+/** No task reads an empty file, but these formats have a header even when they have no rows. */
+function refuseEmpty({ size, shown, source }: InputFile, format = formatOfName(shown)): void {
+  if (size > 0 || source.kind === 'table' || (format !== 'parquet' && format !== 'avro')) return;
+  throw new SengiError('BAD_VALUE', `${shown}: it is truncated: it has no bytes at all`, {
+    remedy: 'Fetch or write it again.',
+  });
 }
 
 function refuseCounting(name: string): never {

@@ -3,6 +3,7 @@ import type { Job } from '../engine/job.js';
 import type { SinkSpec } from '../io/sinks/sink.js';
 import { Shipper } from './closures/capture.js';
 import type { Shipment } from './closures/shipment.js';
+import type { Definition } from './define.js';
 import type { Pipeline } from './graph/pipeline.js';
 import { PipelineRunner } from './graph/runner.js';
 
@@ -13,17 +14,21 @@ export class Session {
   /** Whether the flow's own code has returned, so that no later action will read what the next one shuffles. */
   isEnding = false;
   private readonly runner: PipelineRunner;
-  private readonly shipper = new Shipper();
+  private readonly shipper: Shipper;
   private readonly actions: Promise<unknown>[] = [];
   private ids = 0;
 
   /** With `explanation`, actions add their stages to it instead of running. */
   constructor(
     job: Job,
+    definition: Definition,
     readonly partitions: number | undefined,
     private readonly explanation: string[] | undefined,
   ) {
     this.runner = new PipelineRunner(job);
+    this.shipper = new Shipper(
+      definition.kind === 'sengi flow' ? [definition.build] : Object.values(definition.job ?? {}),
+    );
   }
 
   ship(value: unknown): Shipment {

@@ -36,7 +36,8 @@ export function stringifyJson(value: unknown): string {
   if (typeof value === 'bigint') return String(value);
   if (typeof value === 'number') return `"${value}"`;
   if (value instanceof Uint8Array) return JSON.stringify(binaryText(value));
-  if (Array.isArray(value) || value instanceof Set) return `[${Array.from(value, stringifyJson).join(',')}]`;
+  if (Array.isArray(value) || value instanceof Set || ArrayBuffer.isView(value))
+    return `[${Array.from(value as unknown[], stringifyJson).join(',')}]`;
   const entries = value instanceof Map ? [...value] : Object.entries(value as object);
   const members = entries.filter(([, member]) => member !== undefined);
   return `{${members.map(([key, member]) => `${JSON.stringify(String(key))}:${stringifyJson(member)}`).join(',')}}`;
@@ -47,7 +48,7 @@ function isPlain(value: unknown): boolean {
   if (typeof value === 'number') return Number.isFinite(value);
   if (typeof value !== 'object' || value === null) return typeof value !== 'bigint';
   if (Array.isArray(value)) return value.every(isPlain);
-  if (value instanceof Uint8Array || value instanceof Map || value instanceof Set) return false;
+  if (ArrayBuffer.isView(value) || value instanceof Map || value instanceof Set) return false;
   for (const key in value) if (!isPlain((value as Record<string, unknown>)[key])) return false;
   return true;
 }

@@ -46,7 +46,7 @@ function joinRows(left: Dataset<Row>, right: Dataset<Row>, on: string[], samples
   const keyed =
     (side: number) =>
     (row: Row): [Key, Row] => {
-      const key = on.map((name) => String(row[name] ?? ''));
+      const key = on.map((name) => textOf(row[name] ?? ''));
       return [key.includes('') ? side : key.length === 1 ? key[0]! : key, row];
     };
   const [noLeft, noRight] = samples.map((row) => Object.fromEntries(Object.keys(row).map((name) => [name, null])));
@@ -54,6 +54,11 @@ function joinRows(left: Dataset<Row>, right: Dataset<Row>, on: string[], samples
     .map(keyed(0))
     .join(right.map(keyed(1)), { kind })
     .map(([, [a = noLeft!, b = noRight!]]) => merge(a, b, on));
+}
+
+function textOf(value: unknown): string {
+  if (typeof value !== 'object') return String(value);
+  return JSON.stringify(value, (_, member) => (typeof member === 'bigint' ? `${member}` : member));
 }
 
 /** A column that both have but that is not joined on is kept twice. */

@@ -37,6 +37,17 @@ export class Shipper {
   readonly unset: { fn: object; route: Route }[] = [];
   private readonly analyses = new Map<string, Analysis | undefined>();
 
+  /** Where the job itself was written, whichever file's functions it hands over. */
+  readonly ownFiles = new Set<string>();
+
+  /** `definers` are the functions that make up the job's definition. */
+  constructor(definers: readonly unknown[]) {
+    for (const fn of definers) {
+      const site = typeof fn === 'function' && this.inspector.siteOf(fn);
+      if (site) this.ownFiles.add(site.script.placesOf([site.offset])[0]!.file);
+    }
+  }
+
   /** `value` is a function, or an object of them. */
   ship(value: unknown): Shipment {
     const packing = new Packing(this);
@@ -69,7 +80,7 @@ export class Shipper {
 
 class Packing {
   readonly parts: Part[] = [];
-  /** Of the first function that was met, whose file counts as the job's own. */
+  /** Of the first function that was met, whose file also counts as the job's own. */
   place = '';
   private ownFile: string | undefined;
   private readonly numbers = new Map<unknown, number>();
@@ -162,7 +173,8 @@ class Packing {
     if (site.script.url !== import.meta.url) this.place ||= place; // A built-in has no line that users could look at.
     this.ownFile ??= origin.file;
     const { script, scopes } = site;
-    const within = (name: string): Route => ({ name, place, script, isGuarded: origin.file === this.ownFile });
+    const isGuarded = origin.file === this.ownFile || this.shipper.ownFiles.has(origin.file);
+    const within = (name: string): Route => ({ name, place, script, isGuarded });
     if (analysis.usesOuterThis) {
       throw refusal(
         within('this'),
@@ -170,27 +182,42 @@ class Packing {
         'Put what it needs in constants, and use those.',
       );
     }
+    for (const [, name] of source.matchAll(/\bglobal(?:This)?\.([\w$]+)/g)) {
+      const { enumerable, value = globalThis } = Object.getOwnPropertyDescriptor(globalThis, name!) ?? {};
+      if (!enumerable || value === globalThis || typeof value === 'function') continue;
+      throw refusal(within(`globalThis.${name}`), 'is not set in the workers', 'Put it in a constant, and use that.');
+    }
     const variables = analysis.uses.flatMap((name) => {
       const scope = scopes.find((each) => name in each);
       const isTopLevel = scope === scopes.at(-1);
       const assignedAt = analysis.assignments.get(name);
-      if (assignedAt !== undefined && (within(name).isGuarded || !isTopLevel)) {
+      if (assignedAt !== undefined && (isGuarded || !isTopLevel)) {
         const line = origin.lines.findLast(([offset]) => offset <= assignedAt)![1];
         const message = `${origin.file}:${line}: the function assigns to the outer variable \`${name}\``;
         throw new SengiError('CANNOT_SHIP', message, { remedy: CHANGE_REMEDY });
+      }
+      if (scope === undefined && name === 'process' && /\b(env|argv)\b/.test(source)) {
+        return { name, value: this.parts.push(processAsSeenBy(source)) - 1, isTopLevel: false };
       }
       if (scope === undefined) return []; // A global.
       if (scope[name] === undefined) this.shipper.unset.push({ fn, route: within(name) });
       return { name, value: this.add(scope[name], within(name)), isTopLevel };
     });
     if (!this.scripts.includes(script)) this.scripts.push(script);
-    const outside = { ...route, script, isGuarded: false };
+    const outside = { ...route, script, isGuarded: route.isGuarded && isGuarded };
     // Methods may have been added to the prototype afterwards.
     if (Object.keys(fn.prototype ?? {}).length > 0) this.add(fn.prototype, outside);
     const properties = this.propertiesOf(fn, outside);
     const { form } = analysis;
     return { kind: 'function', source, form, script: this.scripts.indexOf(script), variables, properties, ...origin };
   }
+}
+
+/** Workers have their own arguments, and may have started before the program set a variable, as dotenv does. */
+function processAsSeenBy(source: string): Part {
+  const names = (source.match(/\w+/g) ?? []).filter((word) => Object.hasOwn(process.env, word));
+  const env = Object.fromEntries(names.map((name) => [name, process.env[name]]));
+  return { kind: 'process', env, argv: /\bargv\b/.test(source) ? process.argv : [] };
 }
 
 function originOf(source: string, { script, offset }: FunctionSite, { tokenOffsets }: Analysis): Origin {

@@ -9,7 +9,7 @@ type Export = Extract<Part, { kind: 'export' }>;
 type Index = Map<unknown, Export>;
 
 /** Loose, since a module counts only if it is loaded and holds the very value. */
-const SPECIFIER = /\b(?:from|import|require)\s*\(?\s*["']([^"'.\n][^"'\n]*)["']/g;
+const SPECIFIER = /\b(?:from|import|(?:__)?require)\s*\(?\s*["']([^"'.\n][^"'\n]*)["']/g;
 
 export class Exports {
   private readonly indexes = new Map<string | undefined, Index>();

@@ -3,7 +3,7 @@
 import { createRequire } from 'node:module';
 import { isDeepStrictEqual } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
-import { runInThisContext } from 'node:vm';
+import { constants, runInThisContext } from 'node:vm';
 import { SengiError } from '../../base/errors.js';
 import type { SourcePlace } from './script.js';
 import { CHANGE_REMEDY, type FunctionPart, lazy, type Part, type Property, type Shipment } from './shipment.js';
@@ -45,8 +45,8 @@ export class Restored {
     this.fill();
     this.guarded = this.parts.flatMap(({ kind, guardedAs: name }, number) => {
       const value = this.values.get(number);
-      if (name === undefined || typeof value !== 'object' || value === null || kind === 'export') return [];
-      const state = (): Buffer | unknown[] => (kind === 'data' ? serialize(value) : membersOf(value));
+      if (name === undefined || Object(value) !== value || kind === 'export') return [];
+      const state = (): Buffer | unknown[] => (kind === 'data' ? serialize(value) : membersOf(value as object));
       return { name, state, before: state() };
     });
   }
@@ -87,10 +87,10 @@ export class Restored {
       return firstLine;
     });
     const filename = `shipped-${++scriptsCompiled}`;
-    const [shared, ...own] = runInThisContext(`${text}]; })()`, { filename }) as [
-      Setters,
-      ...[Setters, () => unknown][],
-    ];
+    const [shared, ...own] = runInThisContext(`${text}]; })()`, {
+      filename,
+      importModuleDynamically: constants.USE_MAIN_CONTEXT_DEFAULT_LOADER,
+    }) as [Setters, ...[Setters, () => unknown][]];
     for (const [i, [setters, make]] of own.entries()) {
       this.compiled.set(functions[i]!, {
         setters: { ...shared, ...setters },
@@ -146,6 +146,10 @@ export class Restored {
         return later((this.valueOf(part.of) as () => void).prototype, (it) => this.define(it, part.properties));
       case 'lazy':
         return lazy(() => (this.valueOf(part.make) as () => unknown)());
+      case 'process':
+        return Object.create(process, { env: { value: { ...process.env, ...part.env } }, argv: { value: part.argv } });
+      case 'require':
+        return createRequire(part.path);
       case 'counter':
         return (amount = 1) => this.count(part.name, amount);
       case 'function': {

@@ -20,7 +20,10 @@ export type Part = (
   | { kind: 'prototype'; of: number; properties: Property[] }
   | FunctionPart
   | { kind: 'lazy'; make: number }
+  /** What a function names of the coordinator's `process`. */
+  | { kind: 'process'; env: NodeJS.ProcessEnv; argv: string[] }
   | { kind: 'counter'; name: string }
+  | { kind: 'require'; path: string }
 ) & {
   /** The variable of the job's own file through which it was reached. Changing it in a worker is then a mistake. */
   guardedAs?: string;
@@ -58,6 +61,7 @@ export const TRAVELS_AS = Symbol.for('sengi.travelsAs');
 export type Travel =
   | { kind: 'lazy'; make: () => unknown }
   | { kind: 'counter'; name: string }
+  | { kind: 'require'; path: string }
   | { kind: 'other'; value: unknown }
   | { kind: 'never'; what: string; remedy: string };
 

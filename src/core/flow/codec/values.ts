@@ -6,6 +6,7 @@
 //   STRING, BIGINT        a size, and that many bytes of UTF-8 or of digits
 //   ARRAY, SET, MAP       a size, and that many values
 //   OBJECT                its keys, as one STRING of JSON, and a value for each
+//   BARE                  an OBJECT, which has no prototype
 //   TYPED_ARRAY + kind    a size, and that many bytes
 //
 // A size is a u8, or 255 and a u32.
@@ -24,6 +25,7 @@ const BIGINT = 0x85;
 const DATE = 0x86;
 const SET = 0x87;
 const MAP = 0x88;
+const BARE = 0x89;
 const CONSTANT = 0x90;
 const TYPED_ARRAY = 0xa0;
 
@@ -103,8 +105,7 @@ function writeList(out: RecordBuilder, tag: number, members: readonly unknown[],
 
 function isPlain(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
-  const prototype = Object.getPrototypeOf(value);
-  return prototype === Object.prototype || prototype === null;
+  return Object.getPrototypeOf(value) === Object.prototype;
 }
 
 function writeObject(out: RecordBuilder, object: Record<string, unknown>, depth: number): void {
@@ -122,7 +123,10 @@ function writeRarity(out: RecordBuilder, value: unknown, depth: number): void {
   if (CONSTANTS.includes(value as undefined)) {
     out.bytes[out.position++] = CONSTANT + CONSTANTS.indexOf(value as undefined);
   } else if (typeof value === 'bigint') writeText(out, BIGINT, String(value));
-  else if (type === Set) writeList(out, SET, [...(value as Set<unknown>)], depth);
+  else if (Object.getPrototypeOf(value) === null) {
+    out.bytes[out.position++] = BARE;
+    writeObject(out, value as Record<string, unknown>, depth);
+  } else if (type === Set) writeList(out, SET, [...(value as Set<unknown>)], depth);
   else if (type === Map) writeList(out, MAP, [...(value as Map<unknown, unknown>)], depth);
   else if (type === Date) {
     out.bytes[out.position] = DATE;
@@ -164,6 +168,7 @@ export class ValueReader {
       return tag === DATE ? new Date(value) : value;
     }
     if (tag >= CONSTANT && tag < TYPED_ARRAY) return CONSTANTS[tag - CONSTANT];
+    if (tag === BARE) return Object.setPrototypeOf(this.read(), null);
     const size = this.readSize();
     if (tag === ARRAY) return this.readList(size);
     if (tag === SET) return new Set(this.readList(size));

@@ -19,7 +19,9 @@ export class GroupReader implements IterableIterator<unknown> {
   private isAhead = false;
   /** How often the cursor's record is still to be given. */
   private left = 0;
-  /** Its value, if that is primitive and so can be given again. */
+  /** Whether the group's values have been iterated to their end. */
+  private isSpent = false;
+  /** The record's value, if that is primitive and so can be given again. */
   private repeated: unknown;
 
   /** Keys start with `keyOffset` bytes, and values with `valueOffset`, that are not part of them. */
@@ -35,7 +37,7 @@ export class GroupReader implements IterableIterator<unknown> {
   /** Passes over what is left of the current group. At the end, tells the task of the heaviest keys. */
   nextGroup(): boolean {
     while (this.hasRecord && !this.isAhead) this.advance();
-    this.isAhead = false;
+    this.isAhead = this.isSpent = false;
     if (this.hasRecord) this.enterRecord();
     else this.context?.task.reportHeavyKeys(this.tally!.finish());
     return this.hasRecord;
@@ -72,11 +74,13 @@ export class GroupReader implements IterableIterator<unknown> {
 
   next(): IteratorResult<unknown> {
     const done = !this.hasValue();
+    this.isSpent = done;
     return { done, value: done ? undefined : this.value() } as IteratorResult<unknown>;
   }
 
   [Symbol.iterator](): this {
-    return this;
+    if (!this.isSpent) return this;
+    throw new TypeError("a key's values can be gone through only once; to keep them, write `const all = [...values]`");
   }
 
   private advance(): void {

@@ -2,11 +2,12 @@
 import { PreCombiner } from '../../shuffle/pre-combiner.js';
 import { RecordBuilder } from '../../shuffle/records.js';
 import type { Shipment } from '../closures/shipment.js';
-import { checkPair } from '../codec/bad-value.js';
+import { BadValueError, checkPair } from '../codec/bad-value.js';
 import { writeKey } from '../codec/keys.js';
 import { writeValue } from '../codec/values.js';
 import type { StepContext } from '../graph/step.js';
 import { combining, GroupReader } from './group-reader.js';
+import { isIterator } from './narrow.js';
 import { BATCH_BYTES, BATCH_ELEMENTS, lastStep, restore } from './user-code.js';
 
 export interface PairArgs {
@@ -81,7 +82,11 @@ export function groupByKey(_: unknown, shipment: Shipment | undefined, context: 
   const fn = shipment ? restore<(values: Iterable<unknown>, key: unknown) => unknown>(shipment, context) : arrayOf;
   return eachGroup(new GroupReader(context.read(), context), (group) => {
     const key = group.key();
-    return [key, fn(group, key)];
+    const result = fn(group, key);
+    // These would go on to read the values of later keys.
+    if (result instanceof Promise || isIterator(result))
+      throw new BadValueError(result, 'the function must use the values before it returns');
+    return [key, result];
   });
 }
 

@@ -1,12 +1,13 @@
 // Joins. Through a shuffle, each key's right values come first and are held, on disk if they are many, while its left
 // values go by. A broadcast join looks each left key up in a table of the whole right side.
+// A value that is in several results is copied for each, since a later function may change it.
 import { SengiError } from '../../base/errors.js';
 import { formatSize } from '../../base/units.js';
 import { RecordBuilder } from '../../shuffle/records.js';
 import type { Spool } from '../../shuffle/spool.js';
 import { checkPair } from '../codec/bad-value.js';
 import { writeKey } from '../codec/keys.js';
-import { ValueReader } from '../codec/values.js';
+import { ValueReader, writeValue } from '../codec/values.js';
 import type { StepContext } from '../graph/step.js';
 import { decodeBlock } from './elements.js';
 import { GroupReader } from './group-reader.js';
@@ -39,8 +40,15 @@ export function* join(_: unknown, kind: JoinKind, context: StepContext): Generat
     }
     do {
       const left = groups.hasValue() ? groups.value() : undefined;
+      const isLastLeft = !groups.hasValue();
+      const hasOneRight = !spool && rights.length === 1;
       for (const right of spool ? allOf(rights, spool) : rights) {
-        if (batch.push([key, [left, right]]) < BATCH_ELEMENTS && groups.bytesRead - batchStart < BATCH_BYTES) continue;
+        const values = [hasOneRight ? left : copyOfValue(left), isLastLeft ? right : copyOfValue(right)];
+        if (
+          batch.push([hasOneRight && isLastLeft ? key : copyOfValue(key), values]) < BATCH_ELEMENTS &&
+          groups.bytesRead - batchStart < BATCH_BYTES
+        )
+          continue;
         yield batch;
         batch = [];
         batchStart = groups.bytesRead;
@@ -84,9 +92,10 @@ export async function* broadcastJoin(input: Batches, { id, keepsLeft }: Broadcas
     let joined: unknown[] = [];
     for (const pair of batch) {
       checkPair(pair);
-      for (const right of rights.get(identityOf(pair[0])) ?? (keepsLeft ? UNMATCHED : [])) {
-        // The table outlives the task, so nothing that a later function may change is shared with it.
-        if (joined.push([pair[0], [pair[1], copyOfValue(right)]]) < BATCH_ELEMENTS) continue;
+      const matches = rights.get(identityOf(pair[0])) ?? (keepsLeft ? UNMATCHED : []);
+      for (const right of matches) {
+        const [key, left] = matches.length > 1 ? (copyOfValue(pair) as unknown[]) : pair;
+        if (joined.push([key, [left, copyOfValue(right)]]) < BATCH_ELEMENTS) continue;
         yield joined;
         joined = [];
       }
@@ -115,13 +124,18 @@ function buildTable(context: StepContext): Map<unknown, unknown[]> {
 function copyOfValue(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(copyOfValue);
-  if (value.constructor !== Object) return Buffer.isBuffer(value) ? Buffer.from(value) : structuredClone(value);
+  if (Object.getPrototypeOf(value) !== Object.prototype) {
+    scratch.position = 0;
+    writeValue(scratch, value);
+    return copies.readAt(scratch, 0);
+  }
   const copy: Record<string, unknown> = { ...value };
   for (const name in copy) if (typeof copy[name] === 'object') copy[name] = copyOfValue(copy[name]);
   return copy;
 }
 
 const scratch = new RecordBuilder({ add: () => {} });
+const copies = new ValueReader();
 
 /** What a Map can compare. Other keys become a NUL and their stored bytes, and so does a string that starts with one. */
 function identityOf(key: unknown): unknown {

@@ -1,5 +1,4 @@
 // The two halves of a job made by `defineJob`.
-import { types } from 'node:util';
 import { decodeText } from '../../formats/text/lossless.js';
 import type { InputFile } from '../../io/inputs.js';
 import { readLines } from '../../io/read-input.js';
@@ -12,7 +11,7 @@ import type { AnyJob, JobContext } from '../define.js';
 import type { StepContext } from '../graph/step.js';
 import { type Emitters, toBatch, toPartitions, toShuffle } from './emitters.js';
 import { combining, GroupReader } from './group-reader.js';
-import { isAsyncIterable, iterableOf, spread } from './narrow.js';
+import { isAsyncIterable, isIterator, iterableOf, spread } from './narrow.js';
 import { currentFile } from './read.js';
 import { addToCounter, BATCH_BYTES, BATCH_ELEMENTS, type Batches, lastStep, restore } from './user-code.js';
 
@@ -74,7 +73,7 @@ export async function* reduceGroups(_: unknown, args: MapReduceArgs, step: StepC
     const key = groups.key();
     let result = job.reduce!(key, groups, context);
     if (result instanceof Promise) result = await result;
-    if (typeof result !== 'object' || !(result === groups || types.isGeneratorObject(result))) {
+    if (!isIterator(result)) {
       if (result !== undefined) output.push([key, result]);
     } else if (isAsyncIterable(result)) {
       yield* spread(result, output);

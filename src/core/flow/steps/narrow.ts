@@ -93,6 +93,10 @@ export function isAsyncIterable(value: unknown): value is AsyncIterable<unknown>
   return (value as AsyncIterable<unknown> | undefined)?.[Symbol.asyncIterator] !== undefined;
 }
 
+export function isIterator(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && typeof (value as Iterator<unknown>).next === 'function';
+}
+
 /** A string is refused, since its characters are seldom what was meant. */
 export function iterableOf(value: unknown): Iterable<unknown> {
   if (typeof value === 'object' && value !== null && Symbol.iterator in value) return value as Iterable<unknown>;
