@@ -63,11 +63,12 @@ test.for([
   ['-mapper com.example.MyMapper', 1, /in place of the mapper com\.example\.MyMapper/],
   ['-mapper cat -D a=b', 1, /-D is a generic option/],
   ['-mapper in', 1, /Ship it with -file in/],
+  ['-mapper "sh -c false in"', 1, /in is not in the task's directory\. Ship it with -file in/],
   ['-mapper cat -input missing', 5, /missing.*No such file/],
   ['-mapper "head -1"', 1, /after 4 attempts: .* left much of its input unread/],
 ])('%s fails', async ([rest, code, message]) => {
   const box = new Sandbox();
-  box.write('in', 'line\n'.repeat(500_000));
+  box.write('in', 'line\n'.repeat(300_000));
   expect(await box.run(streaming('', rest))).toMatchObject({ status: code, stderr: expect.stringMatching(message) });
 });
 

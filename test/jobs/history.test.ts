@@ -52,6 +52,19 @@ test('resume runs what is unfinished, and what has a new input or script', async
   expect((await box.run('sengi mr resume')).stderr).toMatch(/has succeeded/);
 });
 
+test.for([
+  'run -i ./in/0 -o ./out --mapper ./map.sh --reducer ./reduce.sh',
+  'streaming -fs local -D mapred.reduce.max.attempts=1 -files map.sh,reduce.sh -input in/0 -output out -mapper map.sh -reducer reduce.sh',
+])('resume notices a change in what a script loads: %s', async (job) => {
+  const box = boxWithInput();
+  const write = (word, action) => box.write('reduce.sh', `#!/bin/sh\nword=${word}\n[ $1 ] || ${action}`, 0o755);
+  box.write('map.sh', '#!/bin/bash\n. ./reduce.sh loaded; echo $word', 0o755);
+  write('old', 'exit 1');
+  expect((await box.run(`sengi mr ${job} --workers 1`)).stderr).toMatch(/mr resume/);
+  write('newer', 'head -1');
+  expect(await box.output('sengi mr resume && cat out/part-00000')).toMatch(/^newer\s+$/);
+});
+
 test('the command that a failure prints replays its task, even from standard input', async () => {
   const box = new Sandbox();
   box.write('map.sh', '#!/bin/sh\necho broken >&2; exit 1', 0o755);

@@ -23,7 +23,11 @@ export function parseCommandLine(argv: readonly string[]): Options {
   while (rest.length > 0) {
     const word = rest.shift()!;
     if (!isOption(word)) {
-      throw badUsage(`unexpected argument "${word}"`, 'Put a command and its arguments in one pair of quotes.');
+      const isLauncher = options.size === 0 && /(^|\.)jar$/.test(word);
+      const remedy = isLauncher
+        ? 'Leave out `hadoop jar` and the jar.'
+        : 'Put a command and its arguments in one pair of quotes.';
+      throw badUsage(`unexpected argument "${word}"`, remedy);
     }
     const isJoined = /^-D./.test(word);
     const name = isJoined ? 'D' : word.replace(/^--?/, '');

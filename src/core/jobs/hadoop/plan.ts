@@ -1,13 +1,14 @@
 // A Hadoop Streaming command line as a plan.
+import { join } from 'node:path';
 import { SengiError } from '../../base/errors.js';
 import { userName } from '../../dfs/home.js';
 import type { Job } from '../../engine/job.js';
 import type { Plan, Stage } from '../../engine/plan.js';
 import { findInputs, uriOf } from '../../io/inputs.js';
 import { type Dialect, type Location, parseLocation } from '../../io/location.js';
-import { entryAt } from '../../io/place.js';
+import { entryAt, isWithin } from '../../io/place.js';
 import { checkBzip2 } from '../scripts/bzip2.js';
-import { scriptVersion } from '../scripts/preflight.js';
+import { filesUsedBy, scriptVersion } from '../scripts/dependencies.js';
 import { splitTasks } from '../split-tasks.js';
 import { unsupported } from './classes.js';
 import { badUsage, type Options, splitList } from './command-line.js';
@@ -98,13 +99,16 @@ async function urisOf({ storage }: Job, locations: readonly Location[]): Promise
 const scriptsOf = (steps: (Reducer | undefined)[]) =>
   steps.flatMap((step) => (step?.kind === 'command' ? step.script : []));
 
-/** Of a stage's scripts, and of every shipped file but those that only the other stage's commands name. */
+/** Of a stage's scripts, and of every shipped file but those that the other stage's commands name and its own do not use. */
 function versionOf(own: (Reducer | undefined)[], all: (Reducer | undefined)[], shipped: Shipped): unknown {
-  const [ours, named] = [own, all].map((steps) =>
-    scriptsOf(steps).flatMap((script) => shippedFilesOf(script, shipped)),
-  );
-  const files = [...shipped.files].filter(([name]) => ours!.includes(name) || !named!.includes(name));
-  return [scriptsOf(own).map(scriptVersion), files.map(([, { version }]) => version)];
+  const named = scriptsOf(all).flatMap((script) => shippedFilesOf(script, shipped));
+  return scriptsOf(own).map((script) => {
+    const used = filesUsedBy(script);
+    const isUsed = (name: string): boolean => used.some((path) => isWithin(path, join(shipped.directory, name)));
+    const files = [...shipped.files].filter(([name]) => isUsed(name) || !named.includes(name));
+    const unshipped = used.filter((path) => !isWithin(path, shipped.directory));
+    return [scriptVersion(script, unshipped), files.map(([, { version }]) => version)];
+  });
 }
 
 /** Bare paths are in the store, unless the default file system is the local one. */

@@ -27,8 +27,9 @@ export async function shipFiles(
   conf: Configuration,
   dialect: Dialect,
 ): Promise<Shipped> {
-  const shipped: Shipped = { directory: storage.scratchPath('shipped'), files: new Map() };
-  disk.makeDirectory(shipped.directory);
+  const directory = storage.scratchPath('shipped');
+  disk.makeDirectory(directory);
+  const shipped: Shipped = { directory: disk.realPath(directory), files: new Map() };
   const all = (name: string): string[] => options.get(name) ?? [];
   const lists: [lists: (string | undefined)[], dialect: Dialect, isArchive: boolean][] = [
     [[all('files')[0], ...all('file')], 'local', false],

@@ -23,6 +23,8 @@ export interface Script {
   env: Record<string, string | undefined>;
   /** The local files that the command names, its programs among them. */
   files?: string[];
+  /** What to suggest if it fails. */
+  remedy?: string | undefined;
   /** Hadoop's manners, each of which is off by default. */
   quirks?: { carriageReturnEndsLine: boolean; ignoresStatus: boolean; mustReadInput: boolean };
 }
@@ -88,9 +90,13 @@ export async function writeAll(socket: Writable, input: ByteSource, countedBytes
   return unreadBytes;
 }
 
-function failureOf(child: ChildProcess, { role, command, argv, quirks }: Script): Promise<SengiError | undefined> {
+function failureOf(
+  child: ChildProcess,
+  { role, command, argv, quirks, remedy }: Script,
+): Promise<SengiError | undefined> {
   return new Promise((resolve) => {
-    const fail = (what: string): void => resolve(new SengiError('SCRIPT_FAILED', `the ${role} \`${command}\` ${what}`));
+    const fail = (what: string): void =>
+      resolve(new SengiError('SCRIPT_FAILED', `the ${role} \`${command}\` ${what}`, { remedy }));
     child.on('error', (error) => fail(`could not be started: ${argv[0]}: ${error.message}`));
     child.on('exit', (status, signal) => {
       if (status === 0 || quirks?.ignoresStatus) resolve(undefined);

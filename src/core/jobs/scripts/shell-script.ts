@@ -2,7 +2,8 @@
 // exceptions that shell users expect: a command cut short by a later one (`sort | head`), and a grep that found nothing.
 import { resolve } from 'node:path';
 import { SengiError } from '../../base/errors.js';
-import { checkProgram, findOnPath, isFile } from './preflight.js';
+import { isFile } from './peek.js';
+import { checkProgram, findOnPath } from './preflight.js';
 import type { Script } from './run-script.js';
 
 const GREP = /^\s*(?:\w+=\S*\s+)*(?:\S*\/)?(?:(?:z|bz|xz|zstd)?[ef]?grep|rg)(?:\s|$)/;

@@ -8,8 +8,8 @@ import { findInputs, type InputFile } from '../../io/inputs.js';
 import type { Location } from '../../io/location.js';
 import type { SinkSpec } from '../../io/sinks/sink.js';
 import { estimatedBytes, planSplits, type Split, wholeFile } from '../../io/splits.js';
+import { asksForInputFile, scriptVersion } from '../scripts/dependencies.js';
 import { withJobEnvironment } from '../scripts/environment.js';
-import { asksForInputFile, scriptVersion } from '../scripts/preflight.js';
 import type { Script } from '../scripts/run-script.js';
 import { splitTasks } from '../split-tasks.js';
 import { boundsStage, defaultSortedParts, totalOrderStages } from '../total-order.js';
@@ -58,7 +58,7 @@ export function planOverFiles(files: readonly InputFile[], spec: StreamingJob, p
     id: prefix + name,
     code: { module: 'streaming', export: code, args },
     policy: { backups: own.length === 0 },
-    resumeKey: JSON.stringify([keys, skipHeader, codec, totalOrder, own.map(scriptVersion)]),
+    resumeKey: JSON.stringify([keys, skipHeader, codec, totalOrder, own.map((script) => scriptVersion(script))]),
   });
   const stages: Stage[] = [];
   /** Round 0 maps, and each later one reads the last stage. */
