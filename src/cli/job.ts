@@ -107,11 +107,22 @@ function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+/** Where a replay can show more. The fault of an input file or a disk is all in its message. */
+const CODE_FAILURES = [
+  'SCRIPT_FAILED',
+  'USER_CODE_FAILED',
+  'BAD_AGGREGATE',
+  'TASK_FAILED',
+  'TASK_TIMED_OUT',
+  'WORKER_LOST',
+];
+
 /** The commands that take the user on from a job that ended early. */
 function adviceOn(error: unknown, { id, hasKeptData }: Job, { home }: JobFlags): string[] {
   const job = resolveHome(home) === resolveHome() ? id : `--home ${shellWord(resolveHome(home))} ${id}`;
   const advice = [];
-  if (error instanceof TaskError) advice.push(`To run just that task: sengi mr replay ${job} ${shellWord(error.task)}`);
+  if (error instanceof TaskError && CODE_FAILURES.includes(error.code))
+    advice.push(`To run just that task: sengi mr replay ${job} ${shellWord(error.task)}`);
   if (hasKeptData) advice.push(`To go on from the work that was kept: sengi mr resume ${job}`);
   return advice;
 }

@@ -7,7 +7,8 @@ const BATCH_CHARS = 64 * 1024;
  * reader has gone, which stops the caller's work and which the base command treats as success.
  */
 export function writeOutput(data: Uint8Array | string): Promise<void> {
-  if (process.stdout.listenerCount('error') === 0) process.stdout.on('error', () => {}); // The callback reports it.
+  // The callback reports an error. oclif's listener would throw any but EPIPE out of the event loop.
+  process.stdout.removeAllListeners('error').on('error', () => {});
   return new Promise((resolve, reject) => process.stdout.write(data, (error) => (error ? reject(error) : resolve())));
 }
 

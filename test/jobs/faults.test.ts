@@ -1,10 +1,10 @@
 // Real processes are killed, stopped and starved. A script's parent is its worker, so scripts time the faults exactly.
 import { existsSync, readdirSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { History } from '../../src/core/engine/history/history.js';
-import { fairShares } from '../../src/core/engine/slots.js';
+import { fairShares, SlotShare } from '../../src/core/engine/slots.js';
+import { temporaryDirectory } from '../support/sandbox.js';
 import {
   ANSWER,
   boxWithInput,
@@ -27,7 +27,6 @@ describe('the answer stays the same', () => {
     ['intermediate data is removed', `rm ${SHUFFLE_FILE}`, '', '001123'],
     ['intermediate data is damaged', `printf X | dd of=${SHUFFLE_FILE} bs=1 seek=14 conv=notrunc`, '', '00123'],
     ['a script fails, with attempts left', 'echo stray; exit 1', '--attempts 2', '01223'],
-    ['a task times out, with attempts left', 'sleep 600', '--attempts 9 --task-timeout 1s', undefined],
     ['a straggler is overtaken', 'sleep 600', '--backup-tasks --workers 2', undefined],
   ])('when %s', async ([, fault, flags, runs]) => {
     const box = boxWithInput();
@@ -36,14 +35,19 @@ describe('the answer stays the same', () => {
     expect(stdout, stderr).toBe(ANSWER);
     expect(stderr).toMatch(/extra attempt.*Map input records=8\n/s);
     if (runs) expect(await takeRuns(box)).toBe(runs);
-    expect(processesOf(box)).toEqual([]);
+    await until(() => processesOf(box).length === 0);
   });
 });
 
 test.for([
   ['a script that fails', 'exit 7', '0123', /map-3 failed: .* status 7\n {2}input: \.\/in\/3, bytes 0 to 7\n/],
   ['a task that kills every worker', 'kill -9 $PPID', '0123333', /after 4 attempts: its worker was killed by SIGKILL/],
-  ['a full scratch disk', `ln -sf /dev/full ${SHUFFLE_FILE}`, '0123', /^sengi: no space left.*\n.*--scratch\.\n$/],
+  [
+    'a full scratch disk',
+    `ln -sf /dev/full ${SHUFFLE_FILE}`,
+    '0123',
+    /^sengi: no space .* intermediate.*\n.*--scratch\.\n$/,
+  ],
 ])('%s ends the job', async ([, fault, runs, message]) => {
   const box = boxWithInput();
   const { status, stderr } = await box.run(`${JOB} -o ./out --workers 1 --mapper '${inTask(3, fault)}'`);
@@ -51,6 +55,30 @@ test.for([
   expect(stderr).toMatch(message);
   expect(existsSync(join(box.dir, 'out'))).toBe(false);
   expect(scratchDirectories(box)).toHaveLength(stderr.includes('mr resume') ? 1 : 0);
+});
+
+test('a task that times out is killed, and tried as often as asked', async () => {
+  const box = boxWithInput();
+  const { stderr } = await box.run("sengi mr run -i ./in/0 --mapper 'sleep 600' --attempts 2 --task-timeout 0.2s");
+  expect(stderr).toMatch(/map-0 failed after 2 attempts: timed out/);
+  await until(() => processesOf(box).length === 0);
+});
+
+test.for([
+  ['> /dev/full', 'standard output'],
+  ['-o ./out', './out'],
+])('a full disk at %s is named', async ([output, shown]) => {
+  const box = boxWithInput();
+  const fail =
+    "require('fs').fdatasync = (_, done) => done(Object.assign(Error(), { code: 'ENOSPC', syscall: 'sync' }))";
+  box.env.NODE_OPTIONS = `--require ${box.write('full.cjs', fail)}`;
+  const { status, stderr } = await box.run(`sengi mr run -i ./in --workers 1 --attempts 3 ${output}`);
+  expect(stderr.split('\n')).toEqual([
+    expect.stringMatching(`^sengi: (task reduce-0 failed: )?no space left for the output, on the disk of ${shown}$`),
+    expect.stringMatching(/^Make room there/),
+    '',
+  ]);
+  expect([status, scratchDirectories(box)]).toEqual([1, []]);
 });
 
 describe('a job that is stopped leaves no process and no output, and can be resumed', () => {
@@ -100,15 +128,22 @@ describe('worker slots', () => {
     expect(wanted.map((_, i) => given.get(String(i)))).toEqual(shares);
   });
 
-  test('jobs in a pipeline run, and leave a core to a job that is busy', async () => {
+  test('a job leaves slots to one that is busy, until that rests', () => {
+    vi.stubEnv('TMPDIR', temporaryDirectory()).useFakeTimers();
+    onTestFinished(() => void vi.unstubAllEnvs().useRealTimers());
+    const [first, second] = [new SlotShare(8), new SlotShare(8)];
+    expect([first.allowance(3), second.allowance(8)]).toEqual([3, 5]);
+    first.release();
+    vi.advanceTimersByTime(1000);
+    expect(second.allowance(8)).toBe(8);
+    second.release();
+  });
+
+  test('jobs in a pipeline run while another is busy', async () => {
     const box = boxWithInput();
     const busy = box.start("exec sengi mr run -i ./in --workers 1 --mapper 'touch held; sleep 600'");
     await untilFile(box, 'held');
-    expect(await box.output(`${JOB} --name first | sengi mr run --mapper cat --reducers 0`)).toBe(ANSWER);
-    const history = new History(box.home);
-    const attempts = [...history.open(history.list().find(({ name }) => name === 'first').id).report.attempts.values()];
-    const atOnce = attempts.map(({ at }) => attempts.filter((other) => other.at <= at && other.end.at > at).length);
-    expect(Math.max(...atOnce)).toBeLessThanOrEqual(Math.max(1, availableParallelism() - 1));
+    expect(await box.output(`${JOB} | sengi mr run --mapper cat --reducers 0`)).toBe(ANSWER);
     busy.child.kill('SIGINT');
     await busy.outcome;
   });

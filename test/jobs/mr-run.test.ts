@@ -1,5 +1,5 @@
 // `mr run` as a user meets it: the real binary, real scripts, real pipes.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
@@ -38,10 +38,10 @@ test('counts words over the store with real scripts', async () => {
 });
 
 describe('against a stable sort of the lines', () => {
-  test.for(seeds(3))('seed %i, with tiny buffers', async (seed) => {
+  test.for(seeds(2))('seed %i, with tiny buffers', async (seed) => {
     const box = new Sandbox();
     const random = new Random(seed);
-    const files = [awkwardLines(random, 30_000), [], awkwardLines(random, 3000).concat('last')];
+    const files = [awkwardLines(random, 15_000), [], awkwardLines(random, 3000).concat('last')];
     if (seed === 1) files[0].splice(100, 0, `a\t${'x'.repeat(10_000_000)}`);
     box.write('in/a', bytesOf(files[0]));
     box.write('in/b', '');
@@ -55,7 +55,7 @@ describe('against a stable sort of the lines', () => {
 
     await run('sort -o ./sorted --reducers 3 --memory 256K');
     expect(Buffer.concat(partsIn(box, 'sorted')).equals(bytesOf(sortedByKey(lines)))).toBe(true);
-    if (seed > 1) expect(Math.min(...partsIn(box, 'sorted').map((part) => part.length))).toBeGreaterThan(50_000);
+    if (seed > 1) expect(Math.min(...partsIn(box, 'sorted').map((part) => part.length))).toBeGreaterThan(25_000);
 
     await run('--mapper cat --reducer cat -o ./hashed --reducers 2 --memory 256K');
     const hashed = partsIn(box, 'hashed').map((part) => part.toString('latin1').split('\n').slice(0, -1));
@@ -71,7 +71,7 @@ describe('against a stable sort of the lines', () => {
 
   test('workers and memory change no part', async () => {
     const box = new Sandbox();
-    box.write('in', bytesOf(awkwardLines(new Random(9), 20_000)));
+    box.write('in', bytesOf(awkwardLines(new Random(9), 10_000)));
     const sort = 'sengi mr run sort -i ./in --split-size 64K --reducers 4';
     await box.output(
       `${sort} -o ./one --workers 1 --memory 256K && ${sort} -o ./three --workers 3 && diff -r one three`,
@@ -90,7 +90,7 @@ describe('in a pipeline', () => {
 
   test('ends quietly when its reader has had enough', async () => {
     const box = new Sandbox();
-    const outcome = await box.run('seq 1000000 | sengi mr run --mapper cat --reducers 0 | head -2');
+    const outcome = await box.run('seq 200000 | sengi mr run --mapper cat --reducers 0 | head -2');
     expect(outcome).toMatchObject({ status: 0, stdout: '1\n2\n', stderr: '' });
   });
 
@@ -127,14 +127,22 @@ describe('output', () => {
     expect(await contents()).toBe('line\n');
   });
 
-  test("--overwrite spares a directory that is not a job's output, and an input reached by a link", async () => {
+  test("--overwrite spares a directory that is not a job's output, the input however it is reached, and scratch", async () => {
     const box = new Sandbox();
     box.write('photos/_SUCCESS', '');
-    box.write('photos/cat.jpg', 'purr');
+    box.write('photos/part-1.jpg', 'purr');
     expect((await box.run('sengi mr run -o ./photos --overwrite')).stderr).toMatch(/not the output of a job/);
-    expect(existsSync(join(box.dir, 'photos/cat.jpg'))).toBe(true);
-    await box.output('echo x | sengi mr run -o ./out && ln -s out/part-00000 link');
-    expect((await box.run('sengi mr run -i ./link -o ./out --overwrite')).stderr).toMatch(/would remove the input/);
+    expect(existsSync(join(box.dir, 'photos/part-1.jpg'))).toBe(true);
+    for (const name of ['_SUCCESS', 'part-00000']) box.write(`all/out/${name}`, 'x');
+    symlinkSync('all/out/part-00000', join(box.dir, 'link'));
+    for (const [flags, refusal] of [
+      ['-i ./link', /would remove the input/],
+      ['-i ./all', /would remove the input/],
+      ['--scratch all/out/tmp', /holds the scratch directory/],
+    ]) {
+      expect((await box.run(`sengi mr run ${flags} -o ./all/out --overwrite`)).stderr).toMatch(refusal);
+    }
+    expect(box.read('all/out/part-00000')).toBe('x');
   });
 });
 

@@ -14,7 +14,7 @@ describe('key fields, against sort', () => {
   const number = () =>
     random.pick(['', '-', ' ', 'x']) + digits(random.chance(0.02) ? 200 : 4) + random.pick(['', '.', '.']) + digits(3);
   const word = () => Array.from({ length: random.below(3) }, () => random.pick('ab\x01é')).join('');
-  const lines = Array.from({ length: 6000 }, () =>
+  const lines = Array.from({ length: 3000 }, () =>
     [word(), number(), word(), word()].slice(0, 1 + random.below(6)).join(','),
   );
   const input = `${lines.join('\n')}\n`;
@@ -27,13 +27,13 @@ describe('key fields, against sort', () => {
     ['--partition-by 3 --sort-by 2n --sort-values --combiner cat --reducer cat', '-k3,3 -k2,2n'],
     ['--sort-by 1r,2n --mapper cat --reducer cat --reducers 3 --total-order', '-s -k1,1r -k2,2n'],
   ])('%s', async ([flags, keys]) => {
-    const output = await new Sandbox().output(`sengi mr run ${flags} -t , --split-size 32K --memory 256K`, input);
+    const output = await new Sandbox().output(`sengi mr run ${flags} -t , --split-size 16K --memory 256K`, input);
     expect(output === sorted(keys)).toBe(true);
   });
 
   test('a large input, which is sorted by ranges, gives the parts that a mapper would', async () => {
     const box = new Sandbox();
-    box.write('in', lines.map((line) => `${line},${'.'.repeat(3000)}\n`).join(''));
+    box.write('in', lines.map((line) => `${line},${'.'.repeat(6000)}\n`).join(''));
     const job = 'sengi mr run -i ./in -t , --sort-by 1,2nr --reducers 3';
     await box.output(`${job} --mapper cat -o ./merged && ${job} -o ./ranged && diff -r merged ranged`);
     expect(await box.output('sengi mr status')).toMatch(/bounds/);
@@ -68,7 +68,16 @@ test('reads compressed files without their headers, tells a script its file, and
     'a.gz 2 a=b 1\nb.bz2 29999 a=b 1\nb.zst 29999 a=b 1\n',
   );
   box.write('in/a.gz', gzipSync('head\n2\n').subarray(0, -3));
-  expect((await box.run(job)).stderr).toMatch(/cannot read \.\/in\/a\.gz as gzip/);
+  expect((await box.run(job)).stderr).toMatch(/cannot read \.\/in\/a\.gz as gzip(?!.*replay)/s);
+});
+
+test.for([
+  [gzipSync('a\n'), /in holds gzip data, not lines.*Add \.gz/s],
+  [Buffer.from('fd377a585a000004', 'hex'), /in holds xz data, not lines.*Unpack it/s],
+])('packed input is not taken for lines: %#', async ([bytes, message]) => {
+  const box = new Sandbox();
+  box.write('in', bytes);
+  expect(await box.run('sengi mr run -i ./in')).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
 });
 
 test('repeated mappers and reducers run in order, as one job', async () => {

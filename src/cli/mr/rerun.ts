@@ -1,6 +1,7 @@
 import type { Config } from '@oclif/core';
 import { SengiError } from '../../core/base/errors.js';
 import { resolveHome } from '../../core/dfs/home.js';
+import { nodeDisk } from '../../core/disk/node-disk.js';
 import type { Rerun } from '../../core/engine/job-options.js';
 import type { JobFlags } from '../job.js';
 import type { JobCommand } from './job-command.js';
@@ -24,6 +25,11 @@ export async function rerunCommand(rerun: Rerun, flags: JobFlags, config: Config
   const given = Object.entries(flags).filter(([, value]) => value !== undefined);
   instance.id = commandId;
   instance.overrides = { ...Object.fromEntries(given), home: resolveHome(flags.home), rerun };
+  if (nodeDisk.stat(directory)?.kind !== 'directory') {
+    throw new SengiError('CANNOT_RERUN', `job ${id} ran in ${directory}, which is gone`, {
+      remedy: 'Put that directory back, or start the job anew.',
+    });
+  }
   process.chdir(directory);
   await instance.run();
 }

@@ -1,5 +1,6 @@
 // A job's side of the history: its record, its checkpoints, and what becomes of its data when it ends.
 import { errorCode, errorMessage, isSystemError, SengiError } from '../base/errors.js';
+import { isNoSpace } from '../io/sinks/full-disk.js';
 import type { Storage } from '../io/storage.js';
 import { TaskError } from './attempt.js';
 import { Checkpoints } from './checkpoints.js';
@@ -69,8 +70,6 @@ export class JobJournal {
   }
 }
 
-export const isDiskFull = (error: unknown): boolean => /^(ENOSPC|EDQUOT|DISK_FULL)$/.test(errorCode(error) ?? '');
-
 /** A reader that has had enough, as with `| head`, is a success. */
 function stateAfter(error: unknown): JobState {
   if (error === undefined || errorCode(error) === 'EPIPE') return 'succeeded';
@@ -78,4 +77,7 @@ function stateAfter(error: unknown): JobState {
 }
 
 /** A disk that is full needs its space back. */
-const isWorthResuming = (error: unknown): boolean => stateAfter(error) !== 'succeeded' && !isDiskFull(error);
+function isWorthResuming(error: unknown): boolean {
+  const isDiskFull = isNoSpace(error) || ['SCRATCH_FULL', 'OUTPUT_FULL'].includes(errorCode(error) ?? '');
+  return stateAfter(error) !== 'succeeded' && !isDiskFull;
+}

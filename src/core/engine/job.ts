@@ -3,15 +3,15 @@ import assert from 'node:assert';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { errorMessage, SengiError } from '../base/errors.js';
-import { formatSize } from '../base/units.js';
 import { nodeDisk as disk } from '../disk/node-disk.js';
 import { removeInBackground } from '../disk/streams.js';
+import { isNoSpace, writingTo } from '../io/sinks/full-disk.js';
 import { openSink } from '../io/sinks/open-sink.js';
 import { StdoutSink } from '../io/sinks/stdout-sink.js';
 import { Storage } from '../io/storage.js';
 import type { JobEvent } from './events.js';
 import { newJobId } from './history/files.js';
-import { isDiskFull, JobJournal } from './job-journal.js';
+import { JobJournal } from './job-journal.js';
 import { type JobOptions, limitsOf, type Rerun } from './job-options.js';
 import { JobReport } from './job-report.js';
 import { type Plan, type Stage, stagesRead, taskCount } from './plan.js';
@@ -139,19 +139,14 @@ export class Job {
     this.emit({ type: 'warning', message });
   }
 
-  /** Says which disk was full, if that is what `error` is about. */
+  /** Names the scratch disk, if `error` is that it was full. The sinks speak for theirs. */
   explain(error: unknown): unknown {
-    if (!isDiskFull(error)) return error;
+    if (!isNoSpace(error)) return error;
     const scratch = resolve(this.options.scratch ?? tmpdir());
-    const free = formatSize(disk.space(scratch).freeBytes);
-    return new SengiError(
-      'DISK_FULL',
-      `no space left on the disk of the scratch directory ${scratch} or of the output`,
-      {
-        remedy: `The scratch disk has ${free} free. Make room, or name a larger disk with --scratch.`,
-        cause: error,
-      },
-    );
+    return new SengiError('SCRATCH_FULL', `no space left for intermediate data, on the disk of ${scratch}`, {
+      remedy: 'Make room there, try --compress-shuffle, or name a larger disk with --scratch.',
+      cause: error,
+    });
   }
 
   /** `failure` is what ended the job, unless it succeeded. */
@@ -268,7 +263,7 @@ export class Job {
 
   private async commit({ sink, tasks }: StageState): Promise<void> {
     if (sink === undefined) return;
-    await sink.commit();
+    await writingTo(sink.shown, () => sink.commit());
     const parts = tasks.flatMap((task) => task.output!.parts);
     const bytes = parts.reduce((sum, part) => sum + part.size, 0);
     this.emit({ type: 'output-committed', shown: sink.shown, files: sink.streams ? 0 : parts.length, bytes });

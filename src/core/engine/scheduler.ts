@@ -13,7 +13,15 @@ import type { WorkerListener, WorkerProcess } from './worker-process.js';
 const MAX_LOSSES = 4;
 
 /** Another attempt would only meet these again. */
-const LASTING_FAILURES = new Set(['ENOSPC', 'EDQUOT', 'BAD_COMPRESSED_DATA', 'LINE_TOO_LONG', 'INPUT_CHANGED']);
+const LASTING_FAILURES = new Set([
+  'ENOSPC',
+  'EDQUOT',
+  'OUTPUT_FULL',
+  'MALFORMED_FILE',
+  'BAD_COMPRESSED_DATA',
+  'LINE_TOO_LONG',
+  'INPUT_CHANGED',
+]);
 
 const TICK_MS = 100;
 

@@ -71,7 +71,7 @@ async function* entriesAt(storage: Storage, location: FileLocation, recursive: b
     if (isHidden(root) && !/^[_.]/.test(lastName)) continue;
     storage.inputPaths.push(root);
     for await (const entry of walk(root, { list: inputsIn, followLinks: true })) {
-      if (entry.status.linkTarget) storage.inputPaths.push(entry);
+      if (entry.status.linkTarget || entry.status.kind === 'directory') storage.inputPaths.push(entry);
       if (entry.status.kind !== 'directory') yield entry;
       else if (!recursive && entry !== root) {
         throw new SengiError('IS_A_DIRECTORY', `${entry.shown} is a directory inside the input`, {

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { errorCode, errorMessage, SengiError } from '../../base/errors.js';
 import { nodeDisk as disk } from '../../disk/node-disk.js';
 import { removeInBackground } from '../../disk/streams.js';
-import type { Place } from '../place.js';
+import { isWithin, type Place } from '../place.js';
 import type { Storage } from '../storage.js';
 import { notAnOutput, type Occupant, occupantToReplace } from './replace-output.js';
 import { type PartTarget, type Sink, type SinkContext, type StagedPart, SUCCESS_FILE } from './sink.js';
@@ -25,6 +25,11 @@ export class LocalSink implements Sink {
       if (occupant !== 'other' && output.path !== process.cwd()) return occupant;
       throw notAnOutput(place);
     };
+    if (isWithin(disk.realPath(storage.scratch), output.path)) {
+      throw new SengiError('USAGE', `the output ${place.shown} holds the scratch directory`, {
+        remedy: 'Name another output, or another directory with --scratch.',
+      });
+    }
     await check();
     return new LocalSink(output, makeStagingDirectory(output, storage, context), check);
   }
@@ -35,7 +40,7 @@ export class LocalSink implements Sink {
     private readonly checkOccupant: () => Promise<Occupant>,
   ) {
     this.shown = output.shown;
-    this.target = { kind: 'local', directory: staging, durable: true };
+    this.target = { kind: 'local', directory: staging, output: output.shown };
     this.gathered = join(staging, 'output');
     this.makeDirectory(this.gathered);
   }

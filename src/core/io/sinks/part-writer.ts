@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { MIB } from '../../base/units.js';
 import { nodeDisk as disk } from '../../disk/node-disk.js';
+import { writingTo } from './full-disk.js';
 import type { PartTarget, StagedPart } from './sink.js';
 
 export interface PartWriter {
@@ -22,7 +23,17 @@ export async function createPart(
   id: string,
   onWarning: (message: string) => void,
 ): Promise<PartWriter> {
-  if (target.kind === 'local') return createLocalPart(join(target.directory, `part-${id}`), name, target.durable);
+  if (target.kind === 'local') {
+    const path = join(target.directory, `part-${id}`);
+    const { output } = target;
+    if (output === undefined) return createLocalPart(path, name, false);
+    const part = await writingTo(output, () => createLocalPart(path, name, true));
+    return {
+      write: (bytes) => writingTo(output, () => part.write(bytes)),
+      finish: () => writingTo(output, part.finish),
+      abort: part.abort,
+    };
+  }
   if (target.kind === 'table') return (await import('./table-part.js')).createTablePart(target, name, onWarning);
   if (target.kind !== 'store') return (await import('./remote-part.js')).createRemotePart(target, name, id);
   const writer = (await import('../../dfs/file-writer.js')).createWriter(disk, target.ticket, { onWarning });

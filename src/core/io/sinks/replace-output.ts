@@ -40,8 +40,8 @@ export function notAnOutput({ shown }: Place): SengiError {
   });
 }
 
-/** Hadoop leaves a `.part-00000.crc` beside each local part. */
-export const isPartName = (name: string): boolean => /^\.?part-/.test(name);
+/** Of sengi, Hadoop or Spark. Hadoop leaves a `.part-00000.crc` beside each local part. */
+export const isPartName = (name: string): boolean => /^\.?part-([mr]-)?\d{5,}(-[\da-f-]{36,})?(\.\w+)*$/.test(name);
 
 function realPathOf({ fs, path }: Place): string {
   return fs.kind === 'local' && nodeDisk.stat(path)?.kind !== 'other' ? nodeDisk.realPath(path) : path;
@@ -49,7 +49,11 @@ function realPathOf({ fs, path }: Place): string {
 
 async function holdsOnlyParts(directory: Entry): Promise<boolean> {
   for await (const { status } of walk(directory)) {
-    if (status.kind !== 'directory' && !isPartName(status.name) && !/^(\.?_SUCCESS|_WRITING$)/.test(status.name))
+    if (
+      status.kind !== 'directory' &&
+      !isPartName(status.name) &&
+      !/^(_SUCCESS|\._SUCCESS\.crc|_WRITING)$/.test(status.name)
+    )
       return false;
   }
   return true;

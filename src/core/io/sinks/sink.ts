@@ -47,7 +47,8 @@ export interface SinkContext {
 
 /** What a worker needs in order to write parts. */
 export type PartTarget =
-  | { kind: 'local'; directory: string; durable: boolean }
+  /** `output` is what the user calls the place where the parts will stay. Without it they are not synced. */
+  | { kind: 'local'; directory: string; output?: string }
   | { kind: 'store'; ticket: StagingTicket }
   | { kind: 'table'; ticket: LoadTicket; column: string | undefined }
   | RemoteTarget;

@@ -3,6 +3,7 @@
 import { MIB } from '../../base/units.js';
 import { nodeDisk as disk } from '../../disk/node-disk.js';
 import type { Storage } from '../storage.js';
+import { writingTo } from './full-disk.js';
 import type { PartTarget, Sink, SinkContext, StagedPart } from './sink.js';
 
 export class StdoutSink implements Sink {
@@ -18,7 +19,7 @@ export class StdoutSink implements Sink {
     storage: Storage,
     private readonly context: SinkContext,
   ) {
-    this.target = { kind: 'local', directory: storage.scratch, durable: false };
+    this.target = { kind: 'local', directory: storage.scratch };
   }
 
   accept(task: number, parts: readonly StagedPart[]): Promise<void> {
@@ -40,7 +41,8 @@ export class StdoutSink implements Sink {
     try {
       const buffer = Buffer.allocUnsafeSlow(Math.min(size, MIB));
       for (let position = 0; position < size && !this.closed; position += buffer.length) {
-        await this.context.writeOutput(buffer.subarray(0, file.read(buffer, position)));
+        const bytes = buffer.subarray(0, file.read(buffer, position));
+        await writingTo(this.shown, () => this.context.writeOutput(bytes));
       }
     } finally {
       file.close();

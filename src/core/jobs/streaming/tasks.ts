@@ -3,7 +3,7 @@ import { KIB, MIB } from '../../base/units.js';
 import { ENGINE_GROUP } from '../../engine/counters.js';
 import type { Task } from '../../engine/task.js';
 import type { Codec } from '../../formats/compression.js';
-import { dropBytes, LineBuffer, type Lines, NEWLINE } from '../../formats/lines.js';
+import { LineBuffer, type Lines } from '../../formats/lines.js';
 import { readLines } from '../../io/read-input.js';
 import { type Piece, type Split, storedBytes } from '../../io/splits.js';
 import type { Partitioner } from '../../shuffle/partitioner.js';
@@ -12,6 +12,7 @@ import { KeyTally } from '../heavy-keys.js';
 import { withTaskEnvironment } from '../scripts/environment.js';
 import { runScript, type Script } from '../scripts/run-script.js';
 import { type KeySample, KeySampler, rangePartitionerOf } from '../total-order.js';
+import { inputLines } from './input-lines.js';
 import type { KeySpec } from './key-spec.js';
 import { type LineKeys, lineKeysOf } from './line-keys.js';
 import { linesOf } from './line-records.js';
@@ -49,9 +50,11 @@ const MAX_WINDOWS = 8192;
 
 export function map(task: Task, args: StepArgs): Promise<KeySample | undefined> {
   const split = task.split as Split;
-  const lines = args.skipHeader ? withoutHeaders(split, task) : readLines(split, task);
+  const lines = inputLines(split, task, args.skipHeader);
+  const remedy = split.length > 1 ? 'To learn which of the files it was, run the job with --whole-files.' : undefined;
+  const scripts = scriptsOf(task, args).map((script) => ({ ...script, remedy }));
   const isMapped = args.scripts[0]?.role === 'mapper';
-  return pass(task, isMapped ? counted(task, lines, 'Map input records') : lines, scriptsOf(task, args), args);
+  return pass(task, isMapped ? counted(task, lines, 'Map input records') : lines, scripts, args);
 }
 
 export async function reduce(task: Task, args: StepArgs): Promise<KeySample | undefined> {
@@ -137,17 +140,6 @@ function* windowsOf(split: Split, stepBytes: number): Generator<Piece> {
     for (; position < end; position += stepBytes)
       yield { file, start: position, end: Math.min(end, position + WINDOW_BYTES) };
     skippedBytes = position - end;
-  }
-}
-
-async function* withoutHeaders(split: Split, task: Task): AsyncGenerator<Lines> {
-  const buffer = new LineBuffer('');
-  for (const piece of split) {
-    let isAtHeader = piece.start === 0 && piece.file.source.kind !== 'table';
-    for await (const lines of readLines([piece], task, buffer)) {
-      yield isAtHeader ? dropBytes(lines, lines.bytes.indexOf(NEWLINE) + 1) : lines;
-      isAtHeader = false;
-    }
   }
 }
 
