@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { ensureDirSync, removeSync } from 'fs-extra/esm';
+import { inlineConstants } from './inline-constants.js';
 import { leanOclif } from './lean-oclif.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -17,7 +18,9 @@ const commandPaths = readdirSync('src/commands', { recursive: true })
   .filter((path) => path.endsWith('.ts'))
   .map((path) => path.slice(0, -'.ts'.length))
   .sort();
-const topicOf = (path) => path.split('/')[0];
+/** Commands that would bring the whole job engine into a topic that otherwise has no use for it. */
+const OWN_TOPICS = { 'table/import': 'table-files', 'table/export': 'table-files' };
+const topicOf = (path) => OWN_TOPICS[path] ?? path.split('/')[0];
 const idOf = (path) => path.replaceAll('/', ':');
 
 const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
@@ -27,11 +30,11 @@ const commonJs = {
   minifyWhitespace: true,
   minifySyntax: true,
   external: dependencies.filter((name) => !INLINED.includes(name)),
-  plugins: [leanOclif],
-  define: { 'import.meta.url': '__moduleUrl', COMMAND_IDS: JSON.stringify(commandPaths.map(idOf)) },
+  plugins: [leanOclif, inlineConstants],
+  define: { 'import.meta.url': '__moduleUrl', TOPICS: JSON.stringify(Object.fromEntries(commandPaths.map((path) => [idOf(path), topicOf(path)]))) },
   banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
 };
-const esModule = { ...common, format: 'esm', packages: 'external' };
+const esModule = { ...common, format: 'esm', packages: 'external', plugins: [inlineConstants] };
 
 const generated = (lines) => ({ contents: lines.join('\n'), resolveDir: 'src', loader: 'ts' });
 

@@ -4,8 +4,9 @@ import { createRequire } from 'node:module';
 import { respellDfs } from './dfs/spelling.js';
 import type { CommandLoader, runCommand } from './run-command.js';
 
-/** Every command, as `topic:name`. Filled in by the build. */
-declare const COMMAND_IDS: string[];
+/** The bundle of each command, by its `topic:name`. Filled in by the build. */
+declare const TOPICS: Record<string, string>;
+const COMMAND_IDS = Object.keys(TOPICS);
 
 interface TopicBundle {
   runCommand: typeof runCommand;
@@ -22,6 +23,6 @@ if (words === undefined || flags.includes('--help')) {
   (load('@oclif/core') as typeof import('@oclif/core')).execute({ args: argv, dir: import.meta.url });
 } else {
   const id = argv.slice(0, words).join(':');
-  const topic = load(`./topic-${argv[0]}.cjs`) as TopicBundle;
+  const topic = load(`./topic-${TOPICS[id]}.cjs`) as TopicBundle;
   topic.runCommand(id, topic.commands[id]!, argv.slice(words));
 }

@@ -61,15 +61,20 @@ function kindOf(entry: fs.Stats | fs.Dirent): EntryKind {
 }
 
 interface LockAddon {
-  tryLock(fd: number, options: { shared: boolean }): boolean;
-  unlock(fd: number): void;
+  /** Throws EAGAIN if another holds it. A length of 0 is the whole file. */
+  tryLock(fd: number, offset: 0, length: 0, isExclusive: boolean): void;
+  unlock(fd: number, offset: 0, length: 0): void;
 }
 
 let lockAddon: LockAddon | undefined;
 
-/** Loaded on first use: a process that takes no lock needs no native code. */
+/**
+ * Loaded on first use: a process that takes no lock needs no native code. The package's own loader would add 10 ms to
+ * every command, so its binary is named directly, which is one reason that its version is pinned.
+ */
 function locks(): LockAddon {
-  lockAddon ??= createRequire(import.meta.url)('fs-native-extensions') as LockAddon;
+  const binary = `fs-native-extensions/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`;
+  lockAddon ??= createRequire(import.meta.url)(binary) as LockAddon;
   return lockAddon;
 }
 
@@ -109,11 +114,17 @@ class NodeFile implements DiskFile {
   }
 
   tryLock(mode: LockMode): boolean {
-    return locks().tryLock(this.fd, { shared: mode === 'shared' });
+    try {
+      locks().tryLock(this.fd, 0, 0, mode === 'exclusive');
+      return true;
+    } catch (error) {
+      if (errorCode(error) === 'EAGAIN') return false;
+      throw error;
+    }
   }
 
   unlock(): void {
-    locks().unlock(this.fd);
+    locks().unlock(this.fd, 0, 0);
   }
 
   close(): void {
