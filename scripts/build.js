@@ -31,7 +31,10 @@ const commonJs = {
   minifySyntax: true,
   external: dependencies.filter((name) => !INLINED.includes(name)),
   plugins: [leanOclif, inlineConstants],
-  define: { 'import.meta.url': '__moduleUrl', TOPICS: JSON.stringify(Object.fromEntries(commandPaths.map((path) => [idOf(path), topicOf(path)]))) },
+  define: {
+    'import.meta.url': '__moduleUrl',
+    TOPICS: JSON.stringify(Object.fromEntries(commandPaths.map((path) => [idOf(path), topicOf(path)]))),
+  },
   banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
 };
 const esModule = { ...common, format: 'esm', packages: 'external', plugins: [inlineConstants] };

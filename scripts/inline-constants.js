@@ -8,16 +8,22 @@ const DECLARATION = /^(export )?const ([A-Z][A-Z\d_]*) = (0x[\da-f]+|[\d_]+);$/g
 const IMPORT = /^import \{([^}]*)\} from '(\.[^']*)\.js';$/gm;
 
 const constantsOf = (source) =>
-  Object.fromEntries(Array.from(source.matchAll(DECLARATION), ([, , name, value]) => [name, String(Number(value.replaceAll('_', '')))]));
+  Object.fromEntries(
+    Array.from(source.matchAll(DECLARATION), ([, , name, value]) => [name, String(Number(value.replaceAll('_', '')))]),
+  );
 
 /** esbuild replaces only names that nothing declares, so each is first declared or imported under another. */
 async function inline(path) {
   const original = readFileSync(path, 'utf8');
   const define = constantsOf(original);
   const source = original
-    .replace(DECLARATION, (_, isExported, name, value) => (isExported ? `const ${name}$ = ${value}; export { ${name}$ as ${name} };` : ''))
+    .replace(DECLARATION, (_, isExported, name, value) =>
+      isExported ? `const ${name}$ = ${value}; export { ${name}$ as ${name} };` : '',
+    )
     .replace(IMPORT, (statement, names, from) => {
-      const theirs = /\b[A-Z_]{2}/.test(names) ? constantsOf(readFileSync(join(dirname(path), `${from}.ts`), 'utf8')) : {};
+      const theirs = /\b[A-Z_]{2}/.test(names)
+        ? constantsOf(readFileSync(join(dirname(path), `${from}.ts`), 'utf8'))
+        : {};
       return statement.replace(/(?<=[{,]\s*)[A-Z][A-Z\d_]*(?=\s*[,}])/g, (name) => {
         if (!(name in theirs)) return name;
         define[name] = theirs[name];

@@ -52,7 +52,8 @@ function randomKey(random, depth = 0) {
 }
 
 function compare(a, b) {
-  const rank = (key) => (Array.isArray(key) ? Infinity : SCALARS_IN_ORDER.findIndex((it) => Object.is(it, key)));
+  const rank = (key) =>
+    Array.isArray(key) ? SCALARS_IN_ORDER.indexOf('') - 0.5 : SCALARS_IN_ORDER.findIndex((it) => Object.is(it, key));
   if (!Array.isArray(a) || !Array.isArray(b)) return Math.sign(rank(a) - rank(b));
   for (let i = 0; i < Math.min(a.length, b.length); i++) if (compare(a[i], b[i])) return compare(a[i], b[i]);
   return Math.sign(a.length - b.length);

@@ -5,7 +5,8 @@
 //   string        | tag | UTF-8, with 0x00 and 0x01 each written as 0x01 and itself plus one | 0x00 |
 //   tuple         | tag | its members | 0x00 |
 //
-// A key that is a string or a number has nothing after it, so it drops its escapes, its end and its trailing zeros.
+// A key that is a string or a number has nothing after it, so it drops its escapes, its end and its trailing zeros. A
+// string also drops its tag, the greatest, if its first byte is greater still: every byte saved speeds the sort.
 import { decodeText, encodeText } from '../../formats/text/lossless.js';
 import type { RecordBuilder } from '../../shuffle/records.js';
 import { BadValueError, MAX_DEPTH } from './bad-value.js';
@@ -20,15 +21,15 @@ const FALSE = 0x03;
 const TRUE = 0x04;
 const NUMBER = 0x10;
 const DATE = 0x11;
-export const STRING = 0x20;
-const TUPLE = 0x30;
+const TUPLE = 0x12;
+export const STRING = 0x1f;
 const BIGINT = 0xff;
 
 const double = new DataView(new ArrayBuffer(8));
 
 export function writeKey(out: RecordBuilder, key: unknown): void {
   if (typeof key === 'string') {
-    writeByte(out, STRING);
+    if (!(key.charCodeAt(0) > STRING)) writeByte(out, STRING);
     writeString(out, key);
     return;
   }
@@ -45,7 +46,7 @@ export function writeReversedKey(out: RecordBuilder, key: unknown): void {
 }
 
 export function readKey(bytes: Buffer, start: number, end: number): Key {
-  if (bytes[start] === STRING) return readString(bytes, start + 1, end);
+  if (bytes[start]! >= STRING) return readString(bytes, bytes[start] === STRING ? start + 1 : start, end);
   position = start;
   return readMember(bytes, end);
 }

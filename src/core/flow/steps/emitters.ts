@@ -3,7 +3,7 @@ import { viewOf } from '../../base/bytes.js';
 import { decodeText } from '../../formats/text/lossless.js';
 import { PrefixPartitioner } from '../../shuffle/partitioner.js';
 import type { RecordBuilder } from '../../shuffle/records.js';
-import { copyBytes, SLACK_BYTES } from '../../shuffle/wide-bytes.js';
+import { SLACK_BYTES } from '../../shuffle/wide-bytes.js';
 import { BadValueError } from '../codec/bad-value.js';
 import { STRING, writeKey } from '../codec/keys.js';
 import { writeValue } from '../codec/values.js';
@@ -36,11 +36,8 @@ export function toShuffle(out: RecordBuilder): Emitters {
         view = viewOf(new Uint8Array(bytes.buffer, bytes.byteOffset));
         wideEnd = Math.min(bytes.length, view.byteLength - SLACK_BYTES);
       }
-      if (start >= 0 && start <= end && end <= wideEnd) {
-        out.reserve(end - start + 1);
-        out.view.setUint8(out.position, STRING);
-        copyBytes(view, start, end - start, out.view, out.position + 1);
-        out.position += end - start + 1;
+      if (start >= 0 && start < end && end <= wideEnd && view.getUint8(start) > STRING) {
+        out.append(view, start, end);
       } else {
         writeKey(out, decodeText(bytes, start, end));
       }
