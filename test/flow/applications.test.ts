@@ -14,7 +14,26 @@ function boxWithText() {
   const box = new Sandbox();
   box.env.LC_ALL = 'C';
   const random = new Random(1);
-  const pieces = ['ab', 'Ab', 'b', 'c.d', ' ', ' ', '\t', '\n', '\n', '\xc3\xa9', '\xff', '\xc2\xa0', 'x'.repeat(20)];
+  const pieces = [
+    'ab',
+    'Ab',
+    'b',
+    'c.d',
+    ' ',
+    ' ',
+    '\t',
+    '\n',
+    '\n',
+    '\xc3\xa9',
+    '\xff',
+    '\xc2\xa0',
+    'x'.repeat(14),
+    '\x01',
+    '\x1f',
+    '\0',
+    '\x0e',
+    '\x89',
+  ];
   const text = (extra) => Array.from({ length: 8000 }, () => random.pick([...pieces.slice(0, 9), ...extra])).join('');
   box.write('in.txt', Buffer.from(`${text([])}${text(pieces)}ab`, 'latin1'));
   return box;

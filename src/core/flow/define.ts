@@ -26,8 +26,8 @@ export interface JobContext<K = unknown, V = unknown, P = object, S = Record<str
   count(name: string, amount?: number): void;
   /** Another way to give a pair: faster than returning it, but not seen by type inference. */
   emit(key: K, value: V): void;
-  /** Like `emit` with the key `bytes.toString('utf8', start, end)`, but makes no string. */
-  emitText(bytes: Buffer, start: number, end: number, value: V): void;
+  /** Counts the text in those bytes as a key, making no string. `reduce` gets numbers that add up to its count. */
+  countText(bytes: Buffer, start: number, end: number): void;
 }
 
 type Context<K, V, P extends ParamSpecs, S extends SideFileParsers> = JobContext<

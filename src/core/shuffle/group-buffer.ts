@@ -1,6 +1,6 @@
 // Sorts records whose keys repeat. Each distinct key is a group, stored once and found through a hash table, so only
-// the groups are sorted. A group counts repeats of its latest value instead of storing them, and a value equal to the
-// one just before it is stored once too: a million `word TAB 1` lines take a few bytes.
+// the groups are sorted. A group counts repeats of its latest value instead of storing them, and a value equal to a
+// recent one is stored once too: a million `word TAB 1` lines take a few bytes.
 //
 // | hash table | keys, values and links, growing up | room for the sort | groups, growing down |
 import { RecordCursor } from './cursor.js';
@@ -42,7 +42,7 @@ export class GroupBuffer extends SortingBuffer {
   private readonly maxSlots: number;
   private slots = 0;
   private usedBytes = 0;
-  private lastValue = 0;
+  private readonly lastValues = new Int32Array(256);
 
   constructor(region: Buffer, partitioner: Partitioner) {
     super(region, partitioner);
@@ -74,9 +74,10 @@ export class GroupBuffer extends SortingBuffer {
     this.groups = this.records = 0;
     this.slots = Math.min(this.maxSlots, FIRST_TABLE_SLOTS);
     this.ints.fill(0, 0, this.slots);
-    this.lastValue = 4 * this.maxSlots;
-    this.view.setInt32(this.lastValue, 0, true);
-    this.usedBytes = this.lastValue + 4;
+    const emptyValue = 4 * this.maxSlots;
+    this.view.setInt32(emptyValue, 0, true);
+    this.lastValues.fill(emptyValue);
+    this.usedBytes = emptyValue + 4;
   }
 
   private groupAt(index: number): number {
@@ -131,21 +132,23 @@ export class GroupBuffer extends SortingBuffer {
     }
   }
 
+  /** A value that equals the last one with its first bytes is not stored again. */
   private storeValue(source: DataView, start: number, end: number): number {
-    const { view, lastValue } = this;
+    const { view, lastValues } = this;
     const length = end - start;
-    if (view.getInt32(lastValue, true) === length) {
-      const isSame =
-        length <= 4
-          ? ((source.getInt32(start, true) ^ view.getInt32(lastValue + 4, true)) & LEADING_BYTES[length]!) === 0
-          : compareKeys(source, start, end, view, lastValue + 4, lastValue + 4 + length) === 0;
-      if (isSame) return lastValue;
+    const mask = length < 4 ? LEADING_BYTES[length]! : -1;
+    const word = source.getInt32(start, true) & mask;
+    const slot = Math.imul(word, 0x9e3779b1) >>> 24;
+    const last = lastValues[slot]!;
+    if (view.getInt32(last, true) === length && (view.getInt32(last + 4, true) & mask) === word) {
+      if (length <= 4 || compareKeys(source, start, end, view, last + 4, last + 4 + length) === 0) return last;
     }
-    this.lastValue = this.usedBytes;
-    view.setInt32(this.usedBytes, length, true);
-    copyBytes(source, start, length, view, this.usedBytes + 4);
+    const value = this.usedBytes;
+    view.setInt32(value, length, true);
+    copyBytes(source, start, length, view, value + 4);
     this.usedBytes += 4 + length;
-    return this.lastValue;
+    lastValues[slot] = value;
+    return value;
   }
 
   private addGroup(source: DataView, start: number, length: number, record: number, value: number): number {

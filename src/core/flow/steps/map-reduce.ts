@@ -30,7 +30,7 @@ export const mapToShuffle = lastStep(async (input, args: MapReduceArgs, step) =>
     ? toPartitions(out, (key) => job.partition!(key, args.reducers), args.reducers)
     : toShuffle(out);
   const context = await contextOf(job, args, step, emitters);
-  const combiner: JobContext = { ...context, emit: refuseEmit, emitText: refuseEmit };
+  const combiner: JobContext = { ...context, emit: refuseEmit, countText: refuseEmit };
   const emitPair = (pair: unknown): void => {
     checkPair(pair);
     emitters.emit(pair[0], pair[1]);
@@ -44,7 +44,7 @@ export const mapToShuffle = lastStep(async (input, args: MapReduceArgs, step) =>
       else for (const pair of iterableOf(pairs)) emitPair(pair);
     }
   }
-  out.flush();
+  emitters.flush();
 });
 
 export async function* mapOnly(input: Batches, args: MapReduceArgs, step: StepContext): Batches {
@@ -111,7 +111,7 @@ async function contextOf(
     }
     parsedSideFiles.set(job, parsed);
   }
-  return new Context(args.params, parsedSideFiles.get(job)!, emitters.emit, emitters.emitText);
+  return new Context(args.params, parsedSideFiles.get(job)!, emitters.emit, emitters.countText);
 }
 
 class Context implements JobContext {
@@ -121,7 +121,7 @@ class Context implements JobContext {
     readonly params: object,
     readonly sideFiles: Record<string, unknown>,
     readonly emit: Emitters['emit'],
-    readonly emitText: Emitters['emitText'],
+    readonly countText: Emitters['countText'],
   ) {}
 
   get file(): string {
