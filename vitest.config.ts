@@ -1,6 +1,8 @@
 import { defineConfig } from 'vitest/config';
+import { compileGrammar } from './scripts/grammar.js';
 
 export default defineConfig({
+  plugins: [{ name: 'grammars', load: (path) => (path.endsWith('.peggy') ? compileGrammar(path) : undefined) }],
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/integration/**'],

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { ensureDirSync, removeSync } from 'fs-extra/esm';
+import { compileGrammar } from './grammar.js';
 import { inlineConstants } from './inline-constants.js';
 import { leanOclif } from './lean-oclif.js';
 
@@ -23,14 +24,19 @@ const OWN_TOPICS = { 'table/import': 'table-files', 'table/export': 'table-files
 const topicOf = (path) => OWN_TOPICS[path] ?? path.split('/')[0];
 const idOf = (path) => path.replaceAll('/', ':');
 
-const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const grammars = {
+  name: 'grammars',
+  setup: (build) => build.onLoad({ filter: /\.peggy$/ }, ({ path }) => ({ contents: compileGrammar(path) })),
+};
+
+const common = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning', plugins: [grammars] };
 const commonJs = {
   ...common,
   format: 'cjs',
   minifyWhitespace: true,
   minifySyntax: true,
   external: dependencies.filter((name) => !INLINED.includes(name)),
-  plugins: [leanOclif, inlineConstants],
+  plugins: [grammars, leanOclif, inlineConstants],
   define: {
     'import.meta.url': '__moduleUrl',
     TOPICS: JSON.stringify(Object.fromEntries(commandPaths.map((path) => [idOf(path), topicOf(path)]))),

@@ -25,5 +25,6 @@ export type { ExportOptions } from './core/io/table-export.js';
 export { ReadStats } from './core/lsm/sstable.js';
 export type * from './core/table/api.js';
 export { type JobResult, type RunOptions, runJob } from './run-job.js';
+export { type SqlOptions, sql } from './sql.js';
 export { type OpenStoreOptions, openStore, type SengiStore } from './store.js';
 export type { ImportOptions, ImportResult, SengiTables } from './table-files.js';

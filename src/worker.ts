@@ -8,6 +8,7 @@ const MODULES: ModuleTable = {
   'table-import': () => import('./core/jobs/table-import/tasks.js'),
   flow: () => import('./core/flow/steps/index.js'),
   pipeline: () => import('./core/flow/graph/run-steps.js'),
+  sql: () => import('./core/sql/run/steps.js'),
   'total-order': () => import('./core/jobs/total-order.js'),
 };
 

@@ -38,6 +38,11 @@ export type JobFlags = Partial<Interfaces.InferredFlags<typeof jobFlags>> & {
   /** The arguments of `sengi`, if `mr resume` and `mr replay` can run them again. */
   command?: string[];
   rerun?: Rerun;
+  /** In place of standard output. */
+  writeOutput?: JobOptions['writeOutput'];
+  /** Ends the job, but not this process. */
+  signal?: AbortSignal;
+  showsSummary?: boolean;
 };
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -55,8 +60,8 @@ export async function runJobCommand(flags: JobFlags, work: (job: Job) => Promise
   const options: JobOptions = {
     ...optionsOf(flags),
     openStore: () => (store ??= import('./store.js').then(({ openCommandStore }) => openCommandStore(flags.home))),
-    writeOutput,
-    signal: controller.signal,
+    writeOutput: flags.writeOutput ?? writeOutput,
+    signal: flags.signal ? AbortSignal.any([controller.signal, flags.signal]) : controller.signal,
   };
   const isQuiet = flags.quiet || flags.rerun?.replay;
   let started: Job | undefined;
@@ -69,7 +74,7 @@ export async function runJobCommand(flags: JobFlags, work: (job: Job) => Promise
     }).finally(() => {
       for (const warning of started?.report.warnings ?? []) printNotice(`sengi: warning: ${printable(warning)}`);
     });
-    if (!isQuiet) printNotice(summary(started!).map(printable).join('\n'));
+    if (!isQuiet && flags.showsSummary !== false) printNotice(summary(started!).map(printable).join('\n'));
   } catch (error) {
     if (errorCode(error) === 'REPLAYED') return;
     const advice = started?.isResumable ? adviceOn(error, started, flags) : [];

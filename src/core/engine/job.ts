@@ -49,6 +49,8 @@ export class Job {
   private readonly startedAt = performance.now();
   private readonly replay: Rerun['replay'];
   private readonly watchdog: Watchdog;
+  /** Each worker's share of the bound on memory. */
+  readonly workerMemoryBytes: number;
   private readonly pool: WorkerPool;
   private readonly scheduler: Scheduler;
   private journal: JobJournal | undefined;
@@ -63,6 +65,7 @@ export class Job {
     const { scratch = tmpdir(), signal, history } = options;
     const { workers, memoryBytes } = limitsOf(options);
     signal?.throwIfAborted();
+    this.workerMemoryBytes = Math.floor(memoryBytes / workers);
     this.id = history?.rerun?.record.id ?? newJobId();
     this.replay = history?.rerun?.replay;
     this.storage = new Storage(makeScratchDirectory(scratch, this.id), options.openStore);
@@ -72,7 +75,7 @@ export class Job {
 
     const settings = { jobId: this.id, scratch: this.storage.scratch, pipeDirectory };
     const spawn = (number: number): WorkerProcess => {
-      const own = { ...settings, name: `w${number}`, memoryBytes: Math.floor(memoryBytes / workers) };
+      const own = { ...settings, name: `w${number}`, memoryBytes: this.workerMemoryBytes };
       return new WorkerProcess(number, own, this.watchdog, this.scheduler);
     };
     this.pool = new WorkerPool(workers, spawn, new SlotShare(workers), options.workers !== undefined);

@@ -5,12 +5,15 @@ import type { Column, Row, Value } from './values.js';
 export const FORMATS = ['text', 'csv', 'tsv', 'jsonl', 'parquet', 'avro'] as const;
 export type FormatName = (typeof FORMATS)[number];
 
-export interface Format {
+export type Format = FormatReader & ({ createWriter: CreateWriter } | { loadWriter(): Promise<CreateWriter> });
+
+type CreateWriter = (format: FormatName, emit: Emit, options: WriteOptions) => RowWriter;
+
+interface FormatReader {
   inspect(file: DataFile, format: FormatName, options: FormatOptions): Promise<Layout>;
   /** Where splits are best begun, if the format knows better than equal ranges of bytes. */
   splitPoints?(file: DataFile): Promise<number[]>;
   readBatches(file: DataFile, layout: Layout, split: ByteRange, options: ReadOptions): AsyncGenerator<RowBatch>;
-  createWriter(format: FormatName, emit: Emit, options: WriteOptions): RowWriter | Promise<RowWriter>;
 }
 
 export interface DataFile {
@@ -52,6 +55,17 @@ export interface Layout {
   /** Where the first row begins. In text, positions count the bytes after decompressing and decoding to UTF-8. */
   dataStart: number;
   dialect?: Dialect;
+  /** What a footer tells of the file. */
+  summary?: { rows: number; columns: Map<string, ColumnSummary> };
+}
+
+/** For estimates only. */
+export interface ColumnSummary {
+  /** Of stored values that are numbers. */
+  range?: [min: number, max: number] | undefined;
+  distinct?: number | undefined;
+  /** For each value, on average. */
+  bytes?: number | undefined;
 }
 
 export interface Dialect {
@@ -75,6 +89,8 @@ export interface ByteRange {
 export interface ReadOptions {
   /** The columns that will be asked for. Parquet decodes no others, and leaves them out of its rows. */
   columns?: readonly string[];
+  /** Stored values that the caller wants, ends included. Parquet passes over the row groups that have none. */
+  ranges?: readonly { column: string; min?: Value; max?: Value }[];
   /** Takes the malformed rows of a text format, which otherwise fail the read. */
   onBadRow?: (row: BadRow) => void;
 }

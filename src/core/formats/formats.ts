@@ -109,5 +109,12 @@ export function rangeToRead(layout: Layout, split: ByteRange): ByteRange | undef
 
 /** The writer calls `emit` with the file's bytes as they become ready. */
 export async function createRowWriter(format: FormatName, emit: Emit, options: WriteOptions = {}): Promise<RowWriter> {
-  return (await load(format)).createWriter(format, emit, options);
+  return (await rowWriterMaker(format))(emit, options);
+}
+
+/** For a caller that cannot wait each time it starts a file. */
+export async function rowWriterMaker(format: FormatName): Promise<(emit: Emit, options: WriteOptions) => RowWriter> {
+  const code = await load(format);
+  const create = 'loadWriter' in code ? await code.loadWriter() : code.createWriter;
+  return (emit, options) => create(format, emit, options);
 }

@@ -6,12 +6,12 @@ import { openLayout } from '../dfs/content-reader.js';
 import { nodeDisk } from '../disk/node-disk.js';
 import type { RowBatch } from '../formats/format.js';
 import { stringifyJson } from '../formats/json.js';
-import { type Column, fieldOf } from '../formats/values.js';
-import type { ReadOptions } from '../table/api.js';
+import { fieldOf } from '../formats/values.js';
+import type { ReadOptions, RowRange } from '../table/api.js';
 import { CellFilter } from '../table/cell-filter.js';
-import { fieldsOf, ROW_FIELD } from '../table/records.js';
+import { fieldsOf } from '../table/records.js';
 import type { Scanner } from '../table/scan.js';
-import { scanImage, type TabletImage, takeImages } from '../table/tablet-image.js';
+import { narrowImage, scanImage, type TabletImage, takeImages } from '../table/tablet-image.js';
 import { cellLines } from '../table/text/cell-lines.js';
 import { textOr } from '../table/text/spelling.js';
 import type { InputFile } from './inputs.js';
@@ -88,16 +88,13 @@ export async function* readTableBatches(piece: Piece, context: ReadContext): Asy
   }
 }
 
-/** The fields of each tablet's first rows. Later rows may have others. */
-export async function sampleTableColumns(tablets: readonly InputFile[], context: ReadContext): Promise<Column[]> {
-  const names = new Set([ROW_FIELD]);
-  for (const file of tablets) {
-    for await (const batch of readTableBatches(wholeFile(file), context)) {
-      for (const row of batch.rows()) for (const name of Object.keys(row)) names.add(name);
-      break;
-    }
-  }
-  return [...names].map((name) => ({ name }));
+/** The tablets cut down to a range of rows. Those that hold none of it are left out. */
+export function narrowTablets(tablets: readonly InputFile[], rows: RowRange): InputFile[] {
+  return tablets.flatMap((file) => {
+    const source = sourceOf(wholeFile(file));
+    const image = narrowImage(source.image, rows);
+    return image ? [{ ...file, size: image.bytes, source: { ...source, image } }] : [];
+  });
 }
 
 const selecting = (column: string | undefined): ReadOptions => ({ columns: column === undefined ? [] : [column] });

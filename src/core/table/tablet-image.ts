@@ -6,11 +6,11 @@ import { BlockCache } from '../lsm/block-cache.js';
 import { ReadStats } from '../lsm/sstable.js';
 import type { SSTableInfo } from '../lsm/storage.js';
 import { LsmTree } from '../lsm/tree.js';
-import type { ReadOptions } from './api.js';
+import type { ReadOptions, RowRange } from './api.js';
 import type { TableRecord } from './catalog.js';
 import { CellFilter } from './cell-filter.js';
 import { cutRows, totalBytes } from './compaction.js';
-import { Scanner } from './scan.js';
+import { intersect, keyRangeOf, Scanner } from './scan.js';
 import { inputOf, sstableOptions } from './sstable-files.js';
 import type { TabletSet } from './tablet-set.js';
 
@@ -53,6 +53,15 @@ export function takeImages(set: TabletSet): { images: TabletImage[]; close(): vo
     for (const snapshot of snapshots) snapshot.release();
   };
   return { images, close };
+}
+
+/** Undefined if the tablet can have no row in the range. */
+export function narrowImage(image: TabletImage, rows: RowRange): TabletImage | undefined {
+  const { start, end } = intersect({ start: image.starts[0], end: image.end }, keyRangeOf(rows));
+  const isBeforeEnd = (key: Uint8Array): boolean => end === undefined || Buffer.compare(key, end) < 0;
+  if (!isBeforeEnd(start!)) return undefined;
+  const starts = [start!, ...image.starts.filter((key) => Buffer.compare(key, start!) > 0 && isBeforeEnd(key))];
+  return { ...image, starts, end, bytes: Math.ceil((image.bytes * starts.length) / image.starts.length) };
 }
 
 export interface ImageAccess {

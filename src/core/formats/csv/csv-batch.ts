@@ -37,6 +37,16 @@ export class CsvBatch implements RowBatch {
     this.strings = undefined;
   }
 
+  /** For one more row. */
+  makeRoom(): void {
+    if (2 * this.length < this.rowBounds.length) return;
+    const rows = 2 * this.length + Math.ceil(4096 / this.width);
+    const [bounds, rowBounds] = [new Int32Array(2 * rows * this.width), new Int32Array(2 * rows)];
+    bounds.set(this.bounds);
+    rowBounds.set(this.rowBounds);
+    Object.assign(this, { bounds, rowBounds });
+  }
+
   /** Whether the field is empty and has no quotes, which is how CSV writes a null. */
   isNull(row: number, field: number): boolean {
     const i = 2 * (row * this.width + field);
@@ -53,8 +63,12 @@ export class CsvBatch implements RowBatch {
 
   text(row: number, field: number): string {
     const i = 2 * (row * this.width + field);
+    return this.cut(this.bounds[i]!, this.bounds[i + 1]!);
+  }
+
+  cut(start: number, end: number): string {
     this.strings ??= new StringCutter(this.bytes.subarray(0, this.usedBytes), this.isAscii);
-    return this.strings.cut(this.bounds[i]!, this.bounds[i + 1]!);
+    return this.strings.cut(start, end);
   }
 
   /** Strings, and null where `isNull`. */

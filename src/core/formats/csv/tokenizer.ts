@@ -46,7 +46,7 @@ export class Tokenizer {
 
     let position = start;
     while (position < limit && !this.fatalRow) {
-      this.makeRoom();
+      batch.makeRoom();
       const next = hasMarks ? this.takeRegularRows(position, limit, length) : position;
       if (next > position) {
         position = next;
@@ -63,16 +63,6 @@ export class Tokenizer {
       position = end;
     }
     return position;
-  }
-
-  private makeRoom(): void {
-    const { batch } = this;
-    if (2 * batch.length < batch.rowBounds.length) return;
-    const rows = 2 * batch.length + Math.ceil(4096 / batch.width);
-    const [bounds, rowBounds] = [new Int32Array(2 * rows * batch.width), new Int32Array(2 * rows)];
-    bounds.set(batch.bounds);
-    rowBounds.set(batch.rowBounds);
-    Object.assign(batch, { bounds, rowBounds });
   }
 
   /**

@@ -22,8 +22,10 @@ export const parquet: Format = {
   },
   splitPoints: async (file) => (await readFooter(file)).row_groups.map(groupStart),
   readBatches,
-  createWriter: async (_format, emit, options) =>
-    (await import('./parquet-writer.js')).createParquetWriter(emit, options),
+  async loadWriter() {
+    const { createParquetWriter } = await import('./parquet-writer.js');
+    return (_format, emit, options) => createParquetWriter(emit, options);
+  },
 };
 
 async function* readBatches(

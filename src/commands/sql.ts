@@ -1,0 +1,68 @@
+import { readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { Args, Flags } from '@oclif/core';
+import { type JobFlags, jobFlags, runJobCommand } from '../cli/job.js';
+import { SengiCommand } from '../cli/sengi-command.js';
+import { createPrinter, FORMATS } from '../cli/sql/printers.js';
+import { SengiError } from '../core/base/errors.js';
+import { Script } from '../core/sql/script.js';
+
+export default class Sql extends SengiCommand {
+  static override summary = 'Run SQL over files and tables';
+  static override description =
+    "Runs the statements in the argument, in a file or on standard input, or opens a prompt. A path in single quotes can stand for a table: a bare one is in the store, './path' is local, and '-' is standard input.";
+  static override examples = [
+    `sengi sql "select status, count(*) as n from './hits.csv' group by 1"`,
+    `sengi sql --format jsonl "select * from '/logs/*.parquet' where bytes > 1e6"`,
+    'sengi sql -f report.sql',
+  ];
+  static override args = { statements: Args.string({ description: 'SQL, with a semicolon between statements' }) };
+  static override flags = {
+    file: Flags.string({ char: 'f', summary: 'A local file of statements', helpValue: 'FILE' }),
+    format: Flags.option({
+      options: FORMATS,
+      summary: 'Of the results (default: table on a terminal, and else csv)',
+    })(),
+    ...jobFlags,
+    quiet: Flags.boolean({ char: 'q', summary: 'Print no progress' }),
+  };
+
+  async run(): Promise<void> {
+    const { args, flags } = await this.parse(Sql);
+    if (args.statements !== undefined && flags.file !== undefined)
+      throw new SengiError('USAGE', 'give statements or --file, not both');
+    const run = async (text: string, more: JobFlags = {}): Promise<void> => {
+      const script = new Script(text);
+      const printer = createPrinter(flags.format ?? (process.stdout.isTTY ? 'table' : 'csv'));
+      const options = {
+        ...flags,
+        ...more,
+        writeOutput: (bytes: Uint8Array) => printer.write(bytes),
+        showsSummary: false,
+      };
+      if (!script.isEmpty) await runJobCommand(options, (job) => script.run(job, printer));
+    };
+    if (args.statements !== undefined) return run(args.statements);
+    if (flags.file !== undefined || !process.stdin.isTTY) {
+      return run(
+        decode(await (flags.file === undefined || flags.file === '-' ? buffer(process.stdin) : readFile(flags.file))),
+      );
+    }
+    const { prompt } = await import('../cli/sql/prompt.js');
+    await prompt((text, signal) =>
+      run(text, { signal, name: flags.name ?? text.trim() }).catch((error) => this.catch(error)),
+    );
+    process.exitCode = 0;
+  }
+}
+
+function decode(bytes: Buffer): string {
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new SengiError('INVALID_SQL', `the statements are not valid ${encoding.toUpperCase()}`, {
+      remedy: 'Save them as UTF-8.',
+    });
+  }
+}

@@ -1,0 +1,85 @@
+// One attempt at one statement: the way from syntax to a job's results.
+import { randomUUID } from 'node:crypto';
+import type { FileStore } from '../dfs/api.js';
+import type { Job } from '../engine/job.js';
+import type { Step } from '../flow/graph/pipeline.js';
+import { PipelineRunner } from '../flow/graph/runner.js';
+import type { Value } from '../formats/values.js';
+import type { SinkSpec } from '../io/sinks/sink.js';
+import { Clause } from './bind/expressions.js';
+import { bindQuery } from './bind/query.js';
+import type { Bound, Environment } from './bind/scope.js';
+import { optimize } from './optimize/optimize.js';
+import { columnsIn } from './plan/expr.js';
+import type { Node } from './plan/node.js';
+import type { RowsEnding } from './run/kernel-spec.js';
+import type { Loader } from './sources/loader.js';
+import { Stager } from './stages/stager.js';
+import type * as ast from './syntax/ast.js';
+import type { Type } from './types.js';
+
+export class Execution {
+  readonly job: Job;
+  readonly environment: Environment;
+
+  constructor(
+    private readonly runner: PipelineRunner,
+    private readonly loader: Loader,
+    parameters: readonly Value[],
+  ) {
+    this.job = runner.job;
+    this.environment = {
+      stored: loader.stored,
+      ctes: [],
+      outer: undefined,
+      parameters,
+      now: Date.now() * 1000,
+      directory: process.cwd(),
+    };
+  }
+
+  store(): Promise<FileStore> {
+    return this.job.storage.store();
+  }
+
+  async bind(query: ast.Query): Promise<Bound> {
+    await this.loader.load(query);
+    return bindQuery(query, this.environment);
+  }
+
+  /** As the view of that name will bind it. */
+  async bindView(query: ast.Query, name: ast.Name): Promise<Bound> {
+    await this.loader.load(query, [{ name: name.text, directory: this.environment.directory }]);
+    return bindQuery(query, { ...this.environment, parameters: [] });
+  }
+
+  constant(expression: ast.Expression, type: Type): Value {
+    return new Clause('PARTITION', this.environment, { entries: [] }).constant(expression, type) as Value;
+  }
+
+  /** Sorts by time, so that a table's files are read in the order in which they were added. */
+  uniqueName(): string {
+    return `${new Date().toISOString().replace(/\D/g, '')}-${randomUUID().slice(0, 8)}`;
+  }
+
+  /** Hands the rows' bytes to `last`, and returns what that returned in each task. */
+  async run(node: Node, ending: RowsEnding, last: Step, sink?: SinkSpec): Promise<unknown[]> {
+    const stager = new Stager(this.runner);
+    try {
+      return await this.runner.run((await stager.output(optimized(node, ending), ending)).pipe(last), { sink });
+    } finally {
+      stager.release();
+    }
+  }
+
+  async explain(node: Node, ending: RowsEnding): Promise<string[]> {
+    const runner = new PipelineRunner(this.job);
+    return runner
+      .explain(await new Stager(runner, true).output(optimized(node, ending), ending))
+      .flatMap((line) => line.split('\n'));
+  }
+}
+
+function optimized(node: Node, { fields, directory }: RowsEnding): Node {
+  return optimize(node, columnsIn([...fields.map(({ expr }) => expr), ...(directory ? [directory] : [])]));
+}

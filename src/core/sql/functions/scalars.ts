@@ -1,0 +1,54 @@
+// Every scalar function, by name. Logic, comparisons and CASE are not here: they become JavaScript's own operators.
+import type { Value } from '../../formats/values.js';
+import { segmentOf } from '../sources/partitions.js';
+import { commonType, isTemporal, NULL, type Type } from '../types.js';
+import { ARRAY_SIZE, COLLECTIONS } from './collections.js';
+import { comparatorOf } from './compare.js';
+import { DATE_MINUS, DATE_PLUS, DATES } from './dates.js';
+import { type Argument, type Definition, fn, type Resolved } from './definition.js';
+import { MATHS } from './maths.js';
+import { PATTERNS } from './patterns.js';
+import { STRINGS } from './strings.js';
+
+/** Those that give another answer each time. */
+export const VOLATILE = new Set(['random', 'rand', 'uuid']);
+
+/** Passes over NULLs. */
+function extreme(sign: number): Definition {
+  return (args) => {
+    const type = args.reduce<Type | undefined>((common, arg) => common && commonType(common, arg.type), NULL);
+    if (!type || args.length === 0) return undefined;
+    const compare = comparatorOf(type);
+    const run = (...values: Value[]): Value =>
+      values.reduce((best, value) =>
+        best === null || (value !== null && sign * compare(value, best) > 0) ? value : best,
+      );
+    return { params: args.map(() => type), result: type, run, takesNulls: true };
+  };
+}
+
+/** A key may hold several names. */
+export function byName<T>(...tables: Record<string, T>[]): Map<string, T> {
+  return new Map(
+    tables.flatMap(Object.entries).flatMap(([names, entry]) => names.split(' ').map((name) => [name, entry])),
+  );
+}
+
+export const SCALARS = byName(MATHS, STRINGS, PATTERNS, DATES, COLLECTIONS, {
+  greatest: extreme(1),
+  least: extreme(-1),
+  '(partition)': fn(
+    'string string -> string',
+    (name: string, value: string | null) => `${segmentOf(name, value)}/`,
+    true,
+  ),
+});
+
+export function resolveScalar(name: string, args: readonly Argument[]): Resolved | undefined {
+  const types = args.map(({ type }) => type);
+  if ((name === '+' || name === '-') && types.some(isTemporal)) {
+    return types.some(({ kind }) => kind === 'timestamp') ? undefined : (name === '+' ? DATE_PLUS : DATE_MINUS)(args);
+  }
+  if ((name === 'length' || name === 'len') && types[0]?.kind === 'array') return ARRAY_SIZE(args);
+  return SCALARS.get(name)?.(args);
+}

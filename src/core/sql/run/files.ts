@@ -1,0 +1,209 @@
+// The origin of rows that lie in files or in a table. Columns are matched by name in each file, and one that a file
+// lacks is NULL.
+import { isUtf8 } from 'node:buffer';
+import { SengiError } from '../../base/errors.js';
+import type { Task } from '../../engine/task.js';
+import { badRowError } from '../../formats/bad-rows.js';
+import { CsvBatch } from '../../formats/csv/csv-batch.js';
+import { readBatches } from '../../formats/formats.js';
+import { stringifyJson } from '../../formats/json.js';
+import { readLines } from '../../formats/text/lines.js';
+import { isSeekable, NOT_UTF8 } from '../../formats/text/text-file.js';
+import type { Value } from '../../formats/values.js';
+import { type FileBatch, openDataFile, readRows, withLayout } from '../../io/read-rows.js';
+import type { Piece } from '../../io/splits.js';
+import { sameName } from '../bind/scope.js';
+import { type Conversion, conversion, fromJson } from '../functions/casts.js';
+import type { PartitionFile } from '../sources/file-source.js';
+import { jsonFitter } from '../sources/profile.js';
+import { commonType, STRING, sameType, typeOfFileColumn } from '../types.js';
+import type { Code } from './code.js';
+import { DelimitedBatch, ESCAPED_EXTENSION } from './delimited.js';
+import type { Feed, FileOrigin, StoredField } from './kernel-spec.js';
+import { bindTextFields, Misfit, textParser } from './text-fields.js';
+
+const READ_ALL =
+  "Infer types from every row with read_csv(path, read_all => true), or give them with types => 'name string'. The same goes for read_json and read_table.";
+
+/** Gives one column of a batch. */
+type ColumnReader = (found: FileBatch) => ArrayLike<Value>;
+
+export function readFiles(code: Code, origin: FileOrigin, eachRow: () => void): Feed {
+  const { fields, parsesText } = origin;
+  const picks = origin.picks.flatMap(({ column, field }) => (fields[field] ? [{ column, field: fields[field] }] : []));
+  const places = new Int32Array(picks.length);
+  const current = {
+    partition: [] as Value[],
+    found: undefined as FileBatch | undefined,
+    task: undefined as Task | undefined,
+  };
+  for (const { column, field } of origin.picks)
+    if (!fields[field]) code.bind(column, code.hold(`${code.use(current)}.partition[${field - fields.length}]`));
+  if (parsesText) bindTextFields(code, picks, places, origin, eachRow);
+  else {
+    for (const [i, { column }] of picks.entries()) code.bind(column, `${code.hold(`batch.columns[${i}]`)}[row]`);
+    eachRow();
+  }
+
+  const explain = async (error: unknown): Promise<unknown> =>
+    error instanceof Misfit ? placeMisfit(error, current.found!, current.task!) : error;
+  const wantsAll = origin.isSampled && picks.length === fields.length;
+  return {
+    explain,
+    async *batches({ task }) {
+      current.task = task;
+      for (const piece of task.split as Piece[]) {
+        current.partition = (piece.file as PartitionFile).partition;
+        let readers: ColumnReader[] | undefined;
+        for await (const found of batchesOf(
+          piece,
+          origin,
+          picks.map(({ field }) => field),
+          task,
+        )) {
+          current.found = found;
+          if (origin.isSampled && (!readers || wantsAll)) checkColumns(found, origin, wantsAll);
+          if (parsesText) {
+            if (!readers)
+              places.set(picks.map(({ field }) => (origin.text ? fields.indexOf(field) : placeOf(field, found))));
+            readers = [];
+            yield found.batch;
+            continue;
+          }
+          readers ??= picks.map(({ field }) => columnReader(field, found, origin));
+          let columns: ArrayLike<Value>[];
+          try {
+            columns = readers.map((read) => read(found));
+          } catch (error) {
+            throw await explain(error);
+          }
+          yield { length: found.batch.length, columns };
+        }
+      }
+    },
+  };
+}
+
+function batchesOf(
+  piece: Piece,
+  { options, text, fields, bounds }: FileOrigin,
+  picked: readonly StoredField[],
+  task: Task,
+): AsyncGenerator<FileBatch> {
+  const { file } = piece;
+  if (file.source.kind === 'table') return readRows([piece], task);
+  return withLayout(file, task, options, 'columns', async function* (data, layout) {
+    if (!text) {
+      const nameOf = (field: StoredField): string => layout.columns[placeOf(field, { layout })]?.name ?? field.name;
+      const ranges = bounds.flatMap(({ field, min, max }) => {
+        const stored = layout.columns[placeOf(fields[field]!, { layout })];
+        return stored?.type && sameType(typeOfFileColumn(stored), fields[field]!.type)
+          ? [{ column: stored.name, min, max }]
+          : [];
+      });
+      for await (const batch of readBatches(data, layout, piece, { columns: picked.map(nameOf), ranges }))
+        yield { file, layout, batch };
+      return;
+    }
+    const batch = new DelimitedBatch(
+      fields.map(({ name }) => name),
+      file.shown.endsWith(ESCAPED_EXTENSION) ? { ...text, escape: text.escape ?? '\\' } : text,
+    );
+    let dataStart = layout.dataStart;
+    for (let skipped = 0; skipped < (text.skipLines ?? 0); skipped++) {
+      for await (const { bytes, offset } of readLines(data, { ...layout, dataStart }, { start: 0, end: dataStart + 1 }))
+        dataStart = offset + bytes.length;
+    }
+    if (!isSeekable(layout) && piece.start > 0) return;
+    for await (const { bytes, offset } of readLines(
+      data,
+      { ...layout, dataStart },
+      isSeekable(layout) ? piece : { start: 0, end: Infinity },
+    )) {
+      if (!isUtf8(bytes))
+        throw await badRowError(data, layout, {
+          ...NOT_UTF8,
+          position: offset + Buffer.byteLength(bytes.toString().split('\ufffd')[0]!),
+        });
+      yield { file, layout, batch: batch.load(bytes, offset) };
+    }
+  });
+}
+
+/** A declared name matches in any case. */
+function placeOf({ name, isInferred }: StoredField, { layout }: Pick<FileBatch, 'layout'>): number {
+  const exact = layout?.columns.findIndex((column) => column.name === name) ?? -1;
+  return exact >= 0 || isInferred || !layout
+    ? exact
+    : layout.columns.findIndex((column) => sameName(column.name, name));
+}
+
+/** `SELECT *` must not leave out a column that the sample did not meet. */
+function checkColumns({ file, layout, batch }: FileBatch, { fields, parsesText }: FileOrigin, wantsAll: boolean): void {
+  const fail = (reason: string): never => {
+    throw new SengiError('WRONG_INFERENCE', `${file.shown} ${reason}`, { remedy: READ_ALL });
+  };
+  if (parsesText && !(batch instanceof CsvBatch)) fail('is not in the format of the other files');
+  if (!wantsAll) return;
+  const known = new Set(fields.map(({ name }) => name));
+  const names =
+    layout && layout.format !== 'jsonl' ? layout.columns.map(({ name }) => name) : batch.rows().flatMap(Object.keys);
+  const extra = names.find((name) => !known.has(name));
+  if (extra !== undefined) fail(`has a column "${extra}" that was not in the sample`);
+}
+
+function columnReader(field: StoredField, first: FileBatch, origin: FileOrigin): ColumnReader {
+  const stored = first.layout?.columns[placeOf(field, first)];
+  const name = stored?.name ?? field.name;
+  const convert = converterFor(field, first, origin);
+  if (!convert) return ({ batch }) => batch.column(name);
+  return ({ batch }) => {
+    const values = batch.column(name);
+    const converted = new Array<Value>(values.length);
+    for (let row = 0; row < values.length; row++) {
+      const value = values[row] === null ? null : convert(values[row]!);
+      if (value === undefined) throw new Misfit(row, field, stringifyJson(values[row]));
+      converted[row] = value;
+    }
+    return converted;
+  };
+}
+
+/** Undefined if the values are right as they come. */
+function converterFor(field: StoredField, first: FileBatch, origin: FileOrigin): Conversion | undefined {
+  const { type, isInferred } = field;
+  const stored = first.layout?.columns[placeOf(field, first)];
+  if (stored?.type) {
+    const from = typeOfFileColumn(stored);
+    if (sameType(from, type)) return undefined;
+    return (
+      ((!isInferred || sameType(commonType(from, type) ?? STRING, type)) && conversion(from, type)) || (() => undefined)
+    );
+  }
+  if (first.layout?.format === 'jsonl') {
+    const [fits, convert] = [jsonFitter(type), fromJson(type)];
+    if (type.kind === 'json') return undefined;
+    if (type.kind === 'string')
+      return (value) =>
+        typeof value === 'string' ? value : isInferred && origin.isSampled ? undefined : convert(value);
+    return (value) => (!isInferred || fits(value) || !origin.isSampled ? convert(value) : undefined);
+  }
+  const parse = textParser(field, origin);
+  if (type.kind === 'binary') return (value) => Buffer.from(value as string);
+  return (value) => (typeof value === 'string' ? parse(value) : undefined);
+}
+
+async function placeMisfit(
+  { row, field, message }: Misfit,
+  { file, layout, batch }: FileBatch,
+  task: Task,
+): Promise<SengiError> {
+  let text = `${file.shown}, row ${stringifyJson(layout ? '' : batch.column('row')[row])}: ${message}`;
+  if (layout) {
+    const data = await openDataFile(file, task);
+    text = (await badRowError(data, layout, batch.reject(row, message)).finally(() => data.close())).message;
+  }
+  return new SengiError(field.isInferred ? 'WRONG_INFERENCE' : 'MALFORMED_FILE', text, {
+    remedy: field.isInferred ? READ_ALL : 'Declare the column as a string, and use try_cast.',
+  });
+}

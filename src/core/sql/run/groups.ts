@@ -1,0 +1,154 @@
+// Aggregation. A task gathers its rows' states in a hash table, which it empties into the shuffle whenever it is full.
+// The shuffle sorts them, and the next stage merges each group's states as they go by.
+import { MIB } from '../../base/units.js';
+import { AGGREGATES, type Aggregate } from '../functions/aggregates.js';
+import { type Column, type Expr, sameExprs } from '../plan/expr.js';
+import { type AggregateCall, exprsOfCall } from '../plan/node.js';
+import { Code } from './code.js';
+import { encodeCode } from './codec.js';
+import { addCode, chargeCode, findCode, HashTable } from './hash-table.js';
+import type { Feed, Flow, Lifecycle } from './kernel-spec.js';
+import { bindDecoded, cursorLoop, decodeAll, Outlet, typesOf } from './records.js';
+
+/** A larger table would miss the processor's cache at every row. */
+const MAX_TABLE_BYTES = 32 * MIB;
+
+/** The rest of the task's memory is for the tables of joins. */
+const MEMORY_SHARE = 0.25;
+
+export function aggregateOf({ name, args, order }: AggregateCall): Aggregate {
+  return AGGREGATES.get(name)!(
+    args,
+    order.map(({ expr, ...direction }) => ({ ...direction, type: expr.type })),
+  )!;
+}
+
+/** Emits what takes the current row into the slots. */
+export function updateCode(
+  code: Code,
+  call: AggregateCall,
+  slots: string[],
+  after: (values: string[]) => string = () => '',
+): void {
+  const aggregate = aggregateOf(call);
+  const update = (): void => {
+    const values = [...call.args, ...call.order.map(({ expr }) => expr)].map((expr) => code.variable(expr));
+    const known = (aggregate.skipsNullIn ?? [...call.args.keys()]).map((i) => `${values[i]} !== null`);
+    code.line(`if (${known.join(' && ') || 'true'}) { ${aggregate.update(slots, values, code.use)} ${after(values)} }`);
+  };
+  if (call.filter) code.block(`if (${code.holds(call.filter)})`, update);
+  else update();
+}
+
+/** For each call, the first one that has the same state: a sum serves an average too. */
+function stateOwners(calls: readonly AggregateCall[]): AggregateCall[] {
+  const isTotal = ({ name }: AggregateCall): boolean => name === 'sum' || name === 'avg';
+  return calls.map(
+    (call) =>
+      calls.find(
+        (other) =>
+          other === call || (isTotal(call) && isTotal(other) && sameExprs(exprsOfCall(call), exprsOfCall(other))),
+      )!,
+  );
+}
+
+export function writeGroups(code: Code, keys: readonly Expr[], calls: readonly AggregateCall[]): Lifecycle {
+  const table = new HashTable(typesOf(keys));
+  const states = [...new Set(stateOwners(calls))].map((call) => ({
+    call,
+    slots: aggregateOf(call).slots.map((slot) => ({ ...slot, array: table.addArray() })),
+  }));
+  const slots = states.flatMap((state) => state.slots);
+  const outlet = new Outlet();
+  const writeAll = compileWriter(table, slots, outlet);
+  const initialCode = (into: Code): string =>
+    slots.map(({ array, initial }) => `${into.use(array)}.push(${initial});`).join(' ');
+  const starter = new Code();
+  const addOnlyGroup = starter.compile<() => void>('', `${starter.use(table)}.add(0); ${initialCode(starter)}`);
+  const room = { bytes: 0 };
+  const restart = (): void => {
+    table.clear();
+    if (keys.length === 0) addOnlyGroup();
+  };
+  const spill = (): void => {
+    writeAll();
+    restart();
+  };
+  const spillIfFull = `if (${code.use(table)}.bytes > ${code.use(room)}.bytes) ${code.use(spill)}();`;
+
+  if (calls.some((call) => aggregateOf(call).grows)) code.line(spillIfFull);
+  let entry = '0';
+  if (keys.length > 0) {
+    const values = keys.map((key) => code.variable(key));
+    const found = findCode(code, table, values);
+    entry = found.entry;
+    code.line(`if (${entry} < 0) { ${spillIfFull} ${addCode(code, table, values, found)} ${initialCode(code)} }`);
+  }
+  for (const state of states) {
+    const charge = (values: string[]): string =>
+      `${code.use(table)}.extraBytes += ${16 * values.length}; ${chargeCode(code, table, state.call.args[0]!.type, values[0]!)}`;
+    updateCode(
+      code,
+      state.call,
+      state.slots.map(({ array }) => `${code.use(array)}[${entry}]`),
+      aggregateOf(state.call).grows ? charge : undefined,
+    );
+  }
+  return {
+    open(context) {
+      outlet.sink = context.shuffle();
+      room.bytes = Math.min(MAX_TABLE_BYTES, Math.floor(context.memoryBytes * MEMORY_SHARE));
+      restart();
+    },
+    finish() {
+      spill();
+      outlet.encoder.flush();
+    },
+  };
+}
+
+function compileWriter(
+  table: HashTable,
+  slots: readonly (Aggregate['slots'][0] & { array: unknown[] })[],
+  outlet: Outlet,
+): () => void {
+  const code = new Code();
+  const encoder = code.use(outlet.encoder);
+  code.loop(`for (let entry = 0; entry < ${code.use(table)}.count; entry++)`);
+  for (const [i, type] of table.keyTypes.entries())
+    code.line(encodeCode(encoder, type, `${code.use(table.keys[i])}[entry]`, true, code.use));
+  code.line(`${encoder}.endKey();`);
+  for (const { type, array } of slots)
+    code.line(encodeCode(encoder, type, `${code.use(array)}[entry]`, false, code.use));
+  code.line(`${encoder}.endRecord();`);
+  return code.compile('');
+}
+
+export function readGroups(code: Code, flow: Flow, keys: readonly Column[], calls: readonly AggregateCall[]): Feed {
+  const ahead = { hasRecord: false };
+  const hasRecord = `${code.use(ahead)}.hasRecord`;
+  cursorLoop(code, flow, hasRecord);
+  bindDecoded(code, 'key', keys);
+  const owners = stateOwners(calls);
+  const states = new Map(
+    [...new Set(owners)].map((call) => [call, aggregateOf(call).slots.map((slot) => ({ ...slot, name: code.name() }))]),
+  );
+  const namesOf = (call: AggregateCall): string[] => states.get(call)!.map(({ name }) => name);
+  const slots = [...states.values()].flat();
+  for (const { name, initial } of slots) code.line(`let ${name} = ${initial};`);
+  code.block('do', () => {
+    const others = decodeAll(code, 'value', typesOf(slots));
+    for (const [call, own] of states)
+      code.line(aggregateOf(call).merge(namesOf(call), others.splice(0, own.length), code.use));
+  });
+  code.line(`while ((${hasRecord} = batch.next()) && batch.sameKey);`);
+  for (const [i, call] of calls.entries())
+    code.bind(call.column, aggregateOf(call).finish(namesOf(owners[i]!), code.use));
+  return {
+    batches(context) {
+      const cursor = context.read(0);
+      ahead.hasRecord = cursor.next();
+      return [cursor];
+    },
+  };
+}

@@ -1,0 +1,353 @@
+// Turns a logical plan into pipelines. The right side of each join is computed as soon as it is planned, so that its
+// true size, not a guess, decides between a broadcast and a shuffle.
+import { formatCount, formatSize, KIB, MIB } from '../../base/units.js';
+import { Exchange, type ExchangeSpec, type Pipeline } from '../../flow/graph/pipeline.js';
+import type { PipelineRunner } from '../../flow/graph/runner.js';
+import { bytesOf, estimate, joinKeys } from '../optimize/estimate.js';
+import {
+  type Assignment,
+  assign,
+  type Column,
+  type Expr,
+  idsOf,
+  keep,
+  type SortKey,
+  showExpr,
+  showExprs,
+  showKeys,
+  test,
+} from '../plan/expr.js';
+import {
+  type Aggregate,
+  columnsOf,
+  type Distribute,
+  type Join,
+  type Node,
+  type Shared,
+  type Sort,
+  type Transform,
+  type Window,
+} from '../plan/node.js';
+import type { Ending, RecordShape, RecordsEnding, RowsEnding } from '../run/kernel-spec.js';
+import { JOIN_MEMORY_SHARE } from '../run/probe.js';
+import { Fragment } from './fragment.js';
+
+/** ORDER BY with a larger LIMIT sorts everything. */
+const MAX_TOP_ROWS = 20_000;
+
+/** So little is broadcast however small the memory. */
+const TINY_BYTES = 16 * KIB;
+const MAX_PARTITIONS = 1024;
+
+interface Size {
+  bytes: number;
+  records: number;
+}
+
+/** Enough to keep a few cores busy, and few enough that each is worth a task. It does not depend on the machine. */
+function partitionsFor(bytes: number): number {
+  return Math.ceil(Math.min(MAX_PARTITIONS, Math.max(1, Math.min(8, bytes / (2 * MIB)), bytes / (32 * MIB))));
+}
+
+const ascending = (exprs: readonly Expr[]): SortKey[] => exprs.map((expr) => ({ expr }));
+const showTerms = (terms: readonly Expr[]): string =>
+  terms.map((term) => showExpr(term, terms.length > 1 && term.kind === 'call' && term.name === 'or')).join(' and ');
+const exchange = (fragment: Fragment, label: string | undefined, ending: Ending, spec: ExchangeSpec): Exchange =>
+  new Exchange(fragment.pipeline(label, ending), spec);
+const recordsOf = ({ keys, values }: RecordShape): RecordsEnding => ({
+  kind: 'records',
+  keys: ascending(keys),
+  values,
+});
+
+export class Stager {
+  private readonly shared = new Map<Shared['common'], Fragment>();
+  private readonly kept: Exchange[] = [];
+  private readonly joinBytes: number;
+
+  /** For EXPLAIN, `isDry` runs nothing and goes by estimates. */
+  constructor(
+    private readonly runner: PipelineRunner,
+    private readonly isDry = false,
+  ) {
+    this.joinBytes = (runner.job.workerMemoryBytes / 2) * JOIN_MEMORY_SHARE;
+  }
+
+  /** One stage's worth of tasks, which give the rows as chunks. */
+  async output(node: Node, ending: RowsEnding): Promise<Pipeline> {
+    const fragment = await this.stage(node);
+    return (fragment.isUnion ? this.regroup(fragment, columnsOf(node), { by: 'task' }, 'union') : fragment).pipeline(
+      undefined,
+      ending,
+    );
+  }
+
+  /** Removes what was kept for the plan. */
+  release(): void {
+    for (const each of this.kept.splice(0)) this.runner.release(each);
+  }
+
+  private async stage(node: Node): Promise<Fragment> {
+    switch (node.kind) {
+      case 'scan':
+        return this.scan(node, []);
+      case 'values':
+        return Fragment.from(`values: ${formatCount(node.rows.length)}`, node, 1);
+      case 'filter': {
+        const input = node.input.kind === 'scan' ? this.scan(node.input, node.terms) : await this.stage(node.input);
+        return input.add(`filter ${showTerms(node.terms)}`, { kind: 'filter', terms: node.terms });
+      }
+      case 'project':
+        return project(await this.stage(node.input), node.outputs);
+      case 'unnest': {
+        const { input, ...operator } = node;
+        return (await this.stage(input)).add(`explode ${showExpr(node.array)}`, operator);
+      }
+      case 'union': {
+        const fragments: Fragment[] = [];
+        for (const input of node.inputs) fragments.push(await this.stage(input));
+        return Fragment.union(fragments);
+      }
+      case 'limit': {
+        const { count, skip } = node;
+        let input = await this.stage(node.input);
+        if (input.tasks > 1) {
+          input = input.add(`limit ${skip + count} in each task`, { kind: 'limit', count: skip + count, skip: 0 });
+          input = this.regroup(input, columnsOf(node), { by: 'hash', partitions: 1 }, 'gather');
+        }
+        return input.add(`limit ${count}${skip > 0 ? ` after ${skip}` : ''}`, { kind: 'limit', count, skip });
+      }
+      case 'join':
+        return this.join(node);
+      case 'aggregate':
+        return this.aggregate(node);
+      case 'sort':
+        return this.sort(node);
+      case 'window':
+        return this.window(node);
+      case 'distribute':
+        return this.distribute(node);
+      case 'transform':
+        return this.transform(node);
+      case 'shared':
+        if (!this.shared.has(node.common)) this.shared.set(node.common, await this.share(node.common.node));
+        return this.shared.get(node.common)!;
+    }
+  }
+
+  private scan({ source, picks }: Node & { kind: 'scan' }, terms: readonly Expr[]): Fragment {
+    const { label, origin, tasks } = source.plan(picks, terms);
+    return Fragment.from(label, origin, tasks);
+  }
+
+  private regroup(fragment: Fragment, values: Column[], spec: ExchangeSpec, label: string): Fragment {
+    const shape = { keys: [], values };
+    return Fragment.reading(
+      label,
+      { kind: 'records', ...shape },
+      exchange(fragment, undefined, recordsOf(shape), spec),
+    );
+  }
+
+  /** Runs the exchange now, and keeps it until `release`. */
+  private async measure(from: Exchange, node: Node): Promise<Size> {
+    if (this.isDry) return { bytes: bytesOf(node), records: estimate(node).rows };
+    this.kept.push(from);
+    const results = await this.runner.materialize(from);
+    return {
+      bytes: results.reduce((sum, { bytes }) => sum + bytes, 0),
+      records: results.reduce((sum, { records }) => sum + records, 0),
+    };
+  }
+
+  private async share(node: Node): Promise<Fragment> {
+    const shape = { keys: [], values: columnsOf(node) };
+    const from = exchange(await this.stage(node), 'keep for several readers', recordsOf(shape), {
+      by: 'task',
+      keep: true,
+    });
+    const origin = { kind: 'records', ...shape } as const;
+    const isSmall = partitionsFor((await this.measure(from, node)).bytes) === 1;
+    return isSmall
+      ? Fragment.from('read', origin, 1, [{ kind: 'broadcast', from }])
+      : Fragment.reading('read', origin, from);
+  }
+
+  private async aggregate(node: Aggregate): Promise<Fragment> {
+    const { keys, calls } = node;
+    const input = await this.stage(node.input);
+    // Each task may meet every group.
+    const bytes =
+      keys.length === 0 ? 0 : bytesOf(node) * Math.min(input.tasks, estimate(node.input).rows / estimate(node).rows);
+    const partitions = partitionsFor(bytes);
+    const buckets = Math.min(64, Math.ceil(bytes / partitions / MIB)) || 1;
+    const exprs = keys.map(({ expr }) => expr);
+    const label = [calls.map(({ column }) => column.name).join(', '), keys.length > 0 ? `by ${showExprs(exprs)}` : '']
+      .join(' ')
+      .trim();
+    const from = exchange(
+      input,
+      `partial aggregate ${label}`,
+      { kind: 'groups', keys: exprs, calls },
+      { by: 'hash', partitions, buckets, sort: 'reduce' },
+    );
+    return Fragment.reading(
+      `aggregate ${label}`,
+      { kind: 'groups', keys: keys.map(({ column }) => column), calls },
+      from,
+    );
+  }
+
+  private async sort({ input, keys, top }: Sort): Promise<Fragment> {
+    const values = columnsOf(input);
+    const isTop = top !== undefined && top <= MAX_TOP_ROWS;
+    const spec = { by: 'range', partitions: isTop ? 1 : partitionsFor(bytesOf(input) / 4) } as const;
+    const from = exchange(
+      await this.stage(input),
+      isTop ? `top ${top} by ${showKeys(keys)}` : undefined,
+      { kind: 'records', keys, values, ...(isTop && { top }) },
+      spec,
+    );
+    return Fragment.reading(`sort by ${showKeys(keys)}`, { kind: 'records', keys: [], values }, from);
+  }
+
+  /** Rows that agree on `by` go to one task, and each task's rows are in order. */
+  private async arrange(input: Node, by: Expr[], keys: SortKey[]): Promise<Exchange> {
+    const partitions = by.length > 0 ? partitionsFor(bytesOf(input)) : 1;
+    const ending: Ending = { kind: 'records', keys, values: columnsOf(input), route: { by, partitions } };
+    return exchange(await this.stage(input), undefined, ending, {
+      by: 'prefix',
+      partitions,
+      sort: keys.length > 0 ? 'reduce' : 'none',
+    });
+  }
+
+  private async window({ input, partition, order, calls }: Window): Promise<Fragment> {
+    if (calls.length === 0) return this.stage(input);
+    const from = await this.arrange(input, partition, [...ascending(partition), ...order]);
+    const over = [
+      partition.length > 0 ? `partition by ${showExprs(partition)}` : '',
+      order.length > 0 ? `order by ${showKeys(order)}` : '',
+    ]
+      .join(' ')
+      .trim();
+    return Fragment.reading(
+      `window ${calls.map(({ column }) => column.name).join(', ')} over (${over})`,
+      { kind: 'window', columns: columnsOf(input), partition, order, calls },
+      from,
+    );
+  }
+
+  private async distribute({ input, by, keys }: Distribute): Promise<Fragment> {
+    const values = columnsOf(input);
+    const label = [
+      by ? `distribute by ${showExprs(by)}` : '',
+      keys.length > 0 ? `sort each task by ${showKeys(keys)}` : '',
+    ]
+      .join(' ')
+      .trim();
+    const from = by
+      ? await this.arrange(input, by, keys)
+      : exchange(await this.stage(input), undefined, { kind: 'records', keys, values }, { by: 'task', sort: 'reduce' });
+    return Fragment.reading(label, { kind: 'records', keys: [], values }, from);
+  }
+
+  private async transform({ input, args, columns, command, directory, formats }: Transform): Promise<Fragment> {
+    const fields = args.map((expr) => ({ name: '', type: expr.type, expr }));
+    const feeding = (await this.stage(input)).pipeline(undefined, {
+      kind: 'rows',
+      format: { name: 'delimited', text: formats.input },
+      fields,
+    });
+    return Fragment.from(
+      `transform using ${JSON.stringify(command)}`,
+      { kind: 'script', command, directory, format: formats.output, columns },
+      feeding,
+    );
+  }
+
+  private async join(node: Join): Promise<Fragment> {
+    const { keys, rest } = joinKeys(node);
+    const known = keys.flatMap(({ right, matchesNull }) => (matchesNull ? [] : [test('not', test('is null', right))]));
+    const right = keyed(
+      (await this.stage(node.right)).add(undefined, { kind: 'filter', terms: known }),
+      node.right,
+      keys.map((key) => key.right),
+    );
+    const partitionsOf = (count: number): ExchangeSpec => ({
+      by: 'hash',
+      partitions: keys.length > 0 ? Math.min(count, MAX_PARTITIONS) : 1,
+      keep: true,
+    });
+    const mayNotFit =
+      tableBytes({ bytes: bytesOf(node.right), records: estimate(node.right).rows }, right.shape) > this.joinBytes / 2;
+    let from = exchange(
+      right.fragment,
+      undefined,
+      recordsOf(right.shape),
+      partitionsOf(mayNotFit ? 2 * partitionsFor(bytesOf(node.right)) : 1),
+    );
+    const bytes = tableBytes(await this.measure(from, node.right), right.shape);
+
+    const left = await this.stage(node.left);
+    const probe = { kind: 'probe', type: node.type, input: 0, right: right.shape, rest, mark: node.mark } as const;
+    const label = (how: string): string =>
+      `${node.terms.length === 0 && node.type === 'inner' ? 'cross' : node.type} join${node.terms.length > 0 ? ` on ${showTerms(node.terms)}` : ''} (${how}, about ${formatSize(Math.ceil(bytes))})`;
+    if (bytes <= Math.max(TINY_BYTES, this.joinBytes - left.heldBytes)) {
+      return left.add(
+        label('broadcast'),
+        { ...probe, keys: keys.map((key) => key.left), isPartitioned: false },
+        { kind: 'broadcast', from },
+        bytes,
+      );
+    }
+    const needed = Math.max(Math.ceil(bytes / this.joinBytes), partitionsFor(bytesOf(node.left) / 8));
+    if (keys.length > 0 && from.partitions < Math.min(needed, MAX_PARTITIONS)) {
+      from = exchange(
+        Fragment.reading('read', { kind: 'records', ...right.shape }, from),
+        undefined,
+        recordsOf(right.shape),
+        { ...partitionsOf(2 * needed), keep: false },
+      );
+    }
+    const { fragment, shape } = keyed(
+      left,
+      node.left,
+      keys.map((key) => key.left),
+    );
+    const leftFrom = exchange(fragment, undefined, recordsOf(shape), { by: 'hash', partitions: from.partitions });
+    const held = Math.min(this.joinBytes, bytes / from.partitions);
+    return Fragment.reading('join', { kind: 'records', ...shape }, leftFrom).add(
+      label('shuffle'),
+      { ...probe, keys: shape.keys, isPartitioned: true },
+      { kind: 'partition', from },
+      held,
+    );
+  }
+}
+
+function project(input: Fragment, outputs: Assignment[]): Fragment {
+  const computed = outputs.flatMap(({ expr }) => (expr.kind === 'call' ? [expr] : []));
+  return input.add(computed.length > 0 ? `compute ${showExprs(computed)}` : undefined, { kind: 'project', outputs });
+}
+
+/** Makes a column of each key. One that is a column already is stored only once, unless a key would lose its -0. */
+function keyed(input: Fragment, node: Node, exprs: readonly Expr[]): { fragment: Fragment; shape: RecordShape } {
+  const assignments = exprs.map((expr) =>
+    expr.kind === 'column' && expr.type.kind !== 'double' ? keep(expr) : assign(expr),
+  );
+  const keys = assignments.map(({ column }) => column);
+  const values = columnsOf(node).filter(({ id }) => !idsOf(keys).has(id));
+  return {
+    fragment: input.add(undefined, { kind: 'project', outputs: [...assignments, ...values.map(keep)] }),
+    shape: { keys, values },
+  };
+}
+
+/** What a hash table of so many records takes. */
+function tableBytes({ bytes, records }: Size, { keys, values }: RecordShape): number {
+  const columns = [...keys, ...values];
+  const objects = columns.filter(({ type }) => type.kind === 'string' || type.kind === 'double').length;
+  const documents = columns.some(({ type }) => type.kind === 'json' || type.kind === 'array');
+  return bytes * (documents ? 5 : 1) + records * (24 + 6 * columns.length + 16 * objects);
+}

@@ -1,0 +1,37 @@
+// Runs SQL from a program.
+import { parseSize } from './core/base/units.js';
+import type { FileStore } from './core/dfs/api.js';
+import type { Row, Value } from './core/formats/values.js';
+import type { RunOptions } from './run-job.js';
+import { openStore } from './store.js';
+
+export interface SqlOptions extends Pick<RunOptions, 'home' | 'workers' | 'memory' | 'scratch' | 'signal'> {
+  /** The values of `?`, or of `$1`, `$2`… They never become part of the statement's text. */
+  parameters?: readonly Value[];
+  /** Takes the rows in batches as they come, in place of their being returned. The job waits for its promise. */
+  onRows?: (rows: Row[]) => void | Promise<void>;
+}
+
+/** Runs the statements, and returns the rows of the last one that gives any. */
+export async function sql(text: string, options: SqlOptions = {}): Promise<Row[]> {
+  const [{ withJob }, { Script }, { RowCollector }] = await Promise.all([
+    import('./core/engine/job.js'),
+    import('./core/sql/script.js'),
+    import('./core/sql/row-collector.js'),
+  ]);
+  const { home, workers, memory, scratch, signal, parameters, onRows } = options;
+  const [script, collector] = [new Script(text, parameters), new RowCollector(onRows)];
+  let store: Promise<FileStore> | undefined;
+  const jobOptions = {
+    openStore: () => (store ??= openStore({ home })),
+    writeOutput: (bytes: Uint8Array) => collector.write(bytes),
+    memoryBytes: typeof memory === 'string' ? parseSize(memory) : memory,
+    ...{ workers, scratch, signal },
+  };
+  try {
+    await withJob(jobOptions, (job) => script.run(job, collector));
+    return collector.rows;
+  } finally {
+    await (await store)?.close();
+  }
+}
