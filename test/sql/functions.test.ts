@@ -1,0 +1,66 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { duckRows, expectSameRows, openDuck, openSengi } from './engines.js';
+
+const lines = readFileSync('fixtures/sql/expressions.txt', 'utf8').trim().split('\n');
+
+const QUERIES = [
+  'select median(x), quantile_cont(x, 0.25), quantile_disc(x, 0.5), stddev(x), var_pop(x), corr(x, k), covar_samp(x, k) from t',
+  "select k, string_agg(s, '|' order by x desc), arg_max(s, x), first(s order by x), count_if(x > 2), count(distinct s), count(*) from t group by all",
+  'select k, s, grouping(k, s), sum(x) from t group by grouping sets ((k), (s), ())',
+  'select count(*), sum(x) from t where x > 99 group by rollup (k)',
+  'select k + 1 as next, sum(x) as total, total * 2 from t where next > 0 group by next having total > 1',
+  'select * from t natural join (select k, max(x) as top from t group by 1)',
+  'select * from t a full join (values (2, 0), (5, 1)) b(k, y) using (k)',
+  'select * exclude (s) from t qualify row_number() over w = 1 window w as (partition by k order by x)',
+  'select * from t, lateral (select sum(x) as below from t u where u.x < t.x), unnest([1, 2])',
+  'select * from t where (k, x) in (select k, max(x) from t group by k)',
+  'select * from t left join t u on u.k = t.k and u.x = (select max(x) from t v where v.k = u.k)',
+  'select k, (select count(*) from t u where u.k = t.k and exists (select 1 from t v where v.x > u.x and v.k = t.k)) from t group by k',
+  "select sum(x) over (order by date '2024-01-01' + k::int range between interval 1 day preceding and current row) from t",
+  'select sum(n), avg(n), max(n), count(distinct n) from (select 9007199254740993 * k as n from t)',
+  "select n, count(*) from (values ('a' || chr(0)), ('a'), ('a' || chr(1) || chr(2)), ('a' || chr(1) || chr(0)), ('a')) v(n) group by 1",
+  'select n from (values (0e0), (-0e0), (0 / 0), (0 / 0)) v(n) group by 1 having count(*) = 2 and n > 0',
+  'select i % 3, sum(i) from range(5000) r(i) group by 1',
+];
+
+test('functions and operators agree with DuckDB', async () => {
+  const [duck, { query }] = [await openDuck(), await openSengi()];
+  for (const line of lines) {
+    const sql = `select ${line.split('; ').map((expression, i) => `${expression} as c${i}`)}`;
+    expectSameRows(await query(sql), await duckRows(duck, sql), true, line);
+  }
+  const table =
+    "with t(k, x, s) as (values (1, 1.5e0, 'a'), (1, 2e0, 'b'), (2, 4e0, 'a'), (2, 8e0, 'c'), (null, 3e0, 'd'), (3, null, null))";
+  for (const sql of QUERIES)
+    expectSameRows(await query(`${table} ${sql}`), await duckRows(duck, `${table} ${sql}`), false, sql);
+});
+
+test('integers of every size sort, group and join exactly', async () => {
+  const { query } = await openSengi();
+  const sizes = [
+    1n,
+    2n ** 31n - 1n,
+    2n ** 31n,
+    2n ** 31n + 1n,
+    2n ** 53n - 1n,
+    2n ** 53n,
+    2n ** 53n + 1n,
+    2n ** 64n,
+    10n ** 37n,
+  ];
+  const sorted = [...sizes.toReversed().map((size) => -size), 0n, ...sizes].map(String);
+  const table = `with t(n) as (values ${sorted.toSorted().map((n) => `(${n})`)})`;
+  expect((await query(`${table} select a.n from t a join t b on a.n = b.n group by 1 order by 1`)).flat()).toEqual(
+    sorted,
+  );
+  expect((await query(`${table} select n from t order by 1 desc limit 99`)).flat()).toEqual(sorted.toReversed());
+});
+
+test('no text in a query or a file becomes code', async () => {
+  const { query } = await openSengi();
+  const text = '\');process.exit(7);//`${process.exit(7)}`"\\\n*/';
+  const [string, name] = [`'${text.replaceAll("'", "''")}'`, `"${text.replaceAll('"', '""')}"`];
+  const sql = `select ${name}, max(${name} like ${string}) from (values (${string})) t(${name}) where ${name} in (${string}) group by 1`;
+  expect(await query(sql)).toEqual([[text, 'true']]);
+});
