@@ -6,13 +6,13 @@ const lines = readFileSync('fixtures/sql/expressions.txt', 'utf8').trim().split(
 
 const QUERIES = [
   'select median(x), quantile_cont(x, 0.25), quantile_disc(x, 0.5), stddev(x), var_pop(x), corr(x, k), covar_samp(x, k) from t',
-  "select k, string_agg(s, '|' order by x desc), arg_max(s, x), first(s order by x), count_if(x > 2), count(distinct s), count(*) from t group by all",
+  "select k, string_agg(s, '|' order by x desc), arg_max(s, x), first(s order by x), count_if(s > 'a' or s is null), count(distinct s), count(*) from t group by all",
   'select k, s, grouping(k, s), sum(x) from t group by grouping sets ((k), (s), ())',
   'select count(*), sum(x) from t where x > 99 group by rollup (k)',
   'select k + 1 as next, sum(x) as total, total * 2 from t where next > 0 group by next having total > 1',
   'select * from t natural join (select k, max(x) as top from t group by 1)',
   'select * from t a full join (values (2, 0), (5, 1)) b(k, y) using (k)',
-  'select * exclude (s) from t qualify row_number() over w = 1 window w as (partition by k order by x)',
+  'select * exclude (s) from t window w as (partition by k order by x) qualify row_number() over w = 1',
   'select * from t, lateral (select sum(x) as below from t u where u.x < t.x), unnest([1, 2])',
   'select * from t where (k, x) in (select k, max(x) from t group by k)',
   'select * from t left join t u on u.k = t.k and u.x = (select max(x) from t v where v.k = u.k)',
@@ -59,7 +59,7 @@ test('integers of every size sort, group and join exactly', async () => {
 
 test('no text in a query or a file becomes code', async () => {
   const { query } = await openSengi();
-  const text = '\');process.exit(7);//`${process.exit(7)}`"\\\n*/';
+  const text = '\');process.exit(7);//`+process.exit(7)+`"\\\n*/';
   const [string, name] = [`'${text.replaceAll("'", "''")}'`, `"${text.replaceAll('"', '""')}"`];
   const sql = `select ${name}, max(${name} like ${string}) from (values (${string})) t(${name}) where ${name} in (${string}) group by 1`;
   expect(await query(sql)).toEqual([[text, 'true']]);

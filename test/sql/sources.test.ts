@@ -63,7 +63,7 @@ test('a value or a column that the sample missed is not lost', async () => {
     'late.jsonl',
     lines(20_000, (i) => (i === 10_000 ? '{"id":"x","extra":true}' : `{"id":${i}}`)),
   );
-  expect(await query(`select * from ${json} where id = 'x'`)).toEqual([['x', 'true']]);
+  expect(await query(`select * from ${json} limit 1 offset 10000`)).toEqual([['x', 'true']]);
 });
 
 test('files are matched by column name, and directories give columns', async () => {

@@ -73,6 +73,9 @@ export function cast(expr: Expr, type: Type, lenient = false): Expr {
   const from = expr.type;
   if (sameType(from, type)) return expr;
   if (!conversion(from, type)) throw new TypeFault(`${typeText(from)} cannot be cast to ${typeText(type)}`);
+  // A mistyped date or number is refused at once, with its place.
+  if (expr.kind === 'literal' && from.kind === 'string' && expr.value !== null)
+    return literal(caster(from, type, lenient)(expr.value), type);
   return fold({ kind: 'call', name: lenient ? 'try_cast' : 'cast', args: [expr], type });
 }
 

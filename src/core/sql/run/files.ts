@@ -92,7 +92,7 @@ function batchesOf(
 ): AsyncGenerator<FileBatch> {
   const { file } = piece;
   if (file.source.kind === 'table') return readRows([piece], task);
-  return withLayout(file, task, options, 'columns', async function* (data, layout) {
+  return withLayout(piece, task, options, 'columns', async function* (data, layout) {
     if (!text) {
       const nameOf = (field: StoredField): string => layout.columns[placeOf(field, { layout })]?.name ?? field.name;
       const ranges = bounds.flatMap(({ field, min, max }) => {

@@ -67,7 +67,7 @@ export async function profileFiles(
     const batches =
       file.source.kind === 'table'
         ? readRows([piece], task)
-        : withLayout(file, task, options, 'columns', async function* (data, layout) {
+        : withLayout(piece, task, options, 'columns', async function* (data, layout) {
             profileLayout(profiles, layout);
             if (layout.columns.some(({ type }) => type)) return;
             for await (const batch of readBatches(data, layout, piece)) yield { file, layout, batch };

@@ -45,7 +45,9 @@ export class Sample {
       const batches =
         file.source.kind === 'table'
           ? sample.ofTablet(file, context)
-          : withLayout(file, context, reading.options, 'columns', (data, layout) => sample.ofFile(file, data, layout));
+          : withLayout(wholeFile(file), context, reading.options, 'columns', (data, layout) =>
+              sample.ofFile(file, data, layout),
+            );
       for await (const batch of batches) sample.take(batch);
     }
     return sample;

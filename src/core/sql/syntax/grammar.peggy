@@ -43,10 +43,10 @@ Statement
   / ("describe"i / "desc"i / "show"i K "columns"i K ("from"i / "in"i)) K (("formatted"i / "extended"i / "table"i) K !":")?
     subject:(Query / Relation) { return { kind: 'describe', subject, at: offset() }; }
   / "msck"i K "repair"i K "table"i K name:TableName { return { kind: 'repair', name, at: offset() }; }
-  / word:Word &{ return /^(update|delete|merge|set|use|begin|commit|rollback|grant|revoke|copy|analyze|pivot|add)$/i.test(word); }
-    { unsupported(word.toUpperCase()); }
-  / verb:Word what:Word &{ return /^(create|drop|alter|show) (database|schema|index|function|macro|temp|temporary|materialized|sequence)s?$/i.test(`${verb} ${what}`); }
-    { unsupported(`${verb} ${what}`.toUpperCase()); }
+  / what:$Unsupported { unsupported(what.trim().toUpperCase()); }
+Unsupported "a statement"
+  = word:Word &{ return /^(update|delete|merge|set|use|begin|commit|rollback|grant|revoke|copy|analyze|pivot|add)$/i.test(word); }
+  / ("create"i / "drop"i / "alter"i / "show"i) K what:Word &{ return /^(database|schema|index|function|macro|temp|temporary|materialized|sequence)s?$/i.test(what); }
 
 CreateTable
   = "create"i K replace:OrReplace external:("external"i K)? "table"i K ifNotExists:IfNotExists name:TableName
@@ -128,8 +128,9 @@ Select = head:(
   / from:From ("insert"i K { unsupported('FROM … INSERT (put INSERT first)'); })? list:SelectList?
     { return { items: [{ kind: 'star', at: offset() }], ...list, from }; }
   ) where:("where"i K @Expression)? groupBy:GroupBy? having:("having"i K @Expression)?
-  windows:("window"i K @(@Name "as"i K @Window)|1.., Comma|)? qualify:("qualify"i K @Expression)?
-  { return { kind: 'select', ...head, where, groupBy, having, windows, qualify, at: offset() }; }
+  early:Windows? qualify:("qualify"i K @Expression)? late:Windows?
+  { return { kind: 'select', ...head, where, groupBy, having, windows: early ?? late, qualify, at: offset() }; }
+Windows = "window"i K @(@Name "as"i K @Window)|1.., Comma|
 SelectList
   = "select"i K "transform"i K Open items:Items Close script:UsingScript { return { items, script }; }
   / ("map"i / "reduce"i) K items:Items script:UsingScript { return { items, script }; }
