@@ -43,7 +43,7 @@ const commonJs = {
   },
   banner: { js: '"use strict";const __moduleUrl=require("node:url").pathToFileURL(__filename).href;' },
 };
-const esModule = { ...common, format: 'esm', packages: 'external', plugins: [inlineConstants] };
+const esModule = { ...common, format: 'esm', packages: 'external', plugins: [grammars, inlineConstants] };
 
 const generated = (lines) => ({ contents: lines.join('\n'), resolveDir: 'src', loader: 'ts' });
 
