@@ -95,6 +95,15 @@ test('a function that would be silently wrong is refused, and errors point at th
     ['one.reduceByKey(async (a, b) => a + b)', /cannot take an async function/],
     ['one.groupByKey(function* (all) { yield* all; })', /or a generator/],
     ['one.join(new Map(), { broadcast: true })', /join takes a dataset/],
+    ['one.sortBy((a, b) => a - b)', /sortBy takes a function from one element/],
+    ['one.map((n, i) => n + i)', /only the element, and no index/],
+    ['const re = /1/g; one.filter((n) => re.test(n))', /`re`, which has the flag g/],
+    [
+      'class K { static #n = 0; static set(n) { K.#n = n; } } one.map(() => K)',
+      /`K`, which keeps state in `static #n`/,
+    ],
+    ['await one.map((n) => [n.none, 1]).groupByKey().count()', /a key must be/],
+    ['await one.map(() => { const o = {}; o.o = o; return o; }).distinct().count()', /nested 200 deep/],
     ['one.union([2])', /union takes a dataset/],
     ['await one.map((n) => [n, n]).groupByKey((all) => [...all][0] / [...all].length).count()', /only once/],
   ];
@@ -111,7 +120,7 @@ test('a function that would be silently wrong is refused, and errors point at th
   const messages = (await box.output('sengi mr run job.ts')).trim().split('\n');
   for (const [i, [, message]] of cases.entries()) {
     expect(messages[i]).toMatch(message);
-    if (!/takes|take an|generator/.test(message.source)) expect(messages[i]).toContain(`job.ts:${i + 3}`);
+    if (!/takes|take an|generator|index/.test(message.source)) expect(messages[i]).toContain(`job.ts:${i + 3}`);
   }
 });
 
@@ -170,6 +179,19 @@ test('the results of a join share nothing, and values keep their kind', async ()
   );
 });
 
+test('a large value with many matches is not held once for each', async () => {
+  const box = new Sandbox();
+  box.write(
+    'job.ts',
+    `${HEAD}export default flow(({ from }) => {
+      const many = from(Array(600).fill(['k', 0])), large = from([['k', new Uint8Array(1e6)]]);
+      return many.join(large).union(many.join(large, { broadcast: true }))
+        .map(() => process.memoryUsage().arrayBuffers).reduce((a, b) => Math.max(a, b));
+    });`,
+  );
+  expect(Number(await box.output('sengi mr run job.ts'))).toBeLessThan(400e6);
+});
+
 test('nested fields join only if they are equal, and an empty Parquet file is truncated', async () => {
   const box = new Sandbox();
   box.write('a.jsonl', '{"k":{"a":1},"x":1}\n');
@@ -177,6 +199,17 @@ test('nested fields join only if they are equal, and an empty Parquet file is tr
   box.write('c.parquet', '');
   expect(await box.output('sengi mr run join -i ./a.jsonl -i ./b.jsonl')).toBe('{"k":{"a":1},"x":1,"y":3}\n');
   expect((await box.run('sengi mr run distinct -i ./c.parquet')).stderr).toContain('c.parquet: it is truncated');
+});
+
+test('--overwrite reaches every save, any promise is awaited, and sets have no order', async () => {
+  const box = new Sandbox();
+  box.write(
+    'job.ts',
+    `${HEAD}export default flow(({ from }) => from([[1, 'a'], ['a', 1], [2]].map((members) => new Set(members)))
+      .filter((set) => ({ then: (resolve) => resolve(set.has(1)) })).distinct().save('./out'));`,
+  );
+  await box.output('sengi mr run job.ts && sengi mr run job.ts --overwrite');
+  expect(box.read('out/part-00000')).toBe('[1,"a"]\n');
 });
 
 test('a cached partition that is lost with its worker is computed again', async () => {

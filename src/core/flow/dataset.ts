@@ -80,17 +80,17 @@ export class Dataset<out T> {
   }
 
   map<U extends Element>(fn: (element: T) => Awaitable<U>): Dataset<U> {
-    return this.#then(this.#stepOf('map', fn));
+    return this.#then(this.#stepOf('map', unary('map', fn)));
   }
 
   flatMap<U extends Element>(fn: (element: T) => Awaitable<Many<U> | null | undefined>): Dataset<U> {
-    return this.#then(this.#stepOf('flatMap', fn));
+    return this.#then(this.#stepOf('flatMap', unary('flatMap', fn)));
   }
 
   filter<U extends T>(fn: (element: T) => element is U): Dataset<U>;
   filter(fn: (element: T) => unknown): Dataset<T>;
   filter(fn: (element: T) => unknown): Dataset<T> {
-    return this.#then(this.#stepOf('filter', fn));
+    return this.#then(this.#stepOf('filter', unary('filter', fn)));
   }
 
   mapValues<K, V, U extends Element>(this: Pairs<K, V>, fn: (value: V) => Awaitable<U>): Dataset<[K, U]> {
@@ -171,6 +171,8 @@ export class Dataset<out T> {
 
   /** A stable sort across all partitions. Elements with equal keys end up in the same one. */
   sortBy(keyOf: (element: T) => Key, options: SortOptions = {}): Dataset<T> {
+    if (keyOf?.length === 2)
+      throw new TypeError('sortBy takes a function from one element to its key, not a comparison of two');
     const args: SortArgs = {
       keyOf: this.#session.ship(synchronous('sortBy', keyOf)),
       descending: options.descending ?? false,
@@ -235,7 +237,7 @@ export class Dataset<out T> {
   /** Writes a directory with a part for each partition, a table, or for `-` standard output. */
   save(path: string, options: SaveOptions = {}): Promise<void> {
     const saving = this.source().then(async (source) => {
-      const { pipeline, sink } = planSave(source.pipeline, path, options);
+      const { pipeline, sink } = planSave(source.pipeline, path, { overwrite: this.#session.overwrites, ...options });
       await this.#session.run(pipeline, sink);
     });
     return this.#session.track(saving);
@@ -294,6 +296,12 @@ function synchronous<F>(operator: string, fn: F): F {
   if (typeof fn !== 'function') throw new TypeError(`${operator} takes a function`);
   if (!types.isAsyncFunction(fn) && !types.isGeneratorFunction(fn)) return fn;
   throw new TypeError(`${operator} cannot take an async function or a generator; use one in a map before or after it`);
+}
+
+/** A function with a name may have optional parameters, but one written in place expects what arrays give. */
+function unary<F>(operator: string, fn: F): F {
+  if (typeof fn !== 'function' || fn.length < 2 || fn.name !== '') return fn;
+  throw new TypeError(`${operator} gives its function only the element, and no index; write \`(element) => …\``);
 }
 
 function checkDataset(operator: string, other: unknown): void {

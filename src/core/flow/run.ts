@@ -42,7 +42,7 @@ export async function runDefinition(job: Job, definition: Definition, run: FlowR
   const params = resolveParams(definition.params ?? {}, run.params ?? {}, run.positional ?? []);
   const sideFiles = Object.keys((definition.kind === 'sengi job' && definition.job.sideFiles) || {});
   refuseUnknown('side file', Object.keys(run.sideFiles ?? {}), sideFiles);
-  const session = new Session(job, definition, run.partitions, run.explanation);
+  const session = new Session(job, definition, run);
   const context = contextOf(job, session, run, params);
   try {
     const result =
@@ -113,7 +113,7 @@ function contextOf(job: Job, session: Session, run: FlowRun, params: object): Fl
 /** No task reads an empty file, but these formats have a header even when they have no rows. */
 function refuseEmpty({ size, shown, source }: InputFile, format = formatOfName(shown)): void {
   if (size > 0 || source.kind === 'table' || (format !== 'parquet' && format !== 'avro')) return;
-  throw new SengiError('BAD_VALUE', `${shown}: it is truncated: it has no bytes at all`, {
+  throw new SengiError('MALFORMED_FILE', `${shown}: it is truncated: it has no bytes at all`, {
     remedy: 'Fetch or write it again.',
   });
 }

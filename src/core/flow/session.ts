@@ -6,6 +6,7 @@ import type { Shipment } from './closures/shipment.js';
 import type { Definition } from './define.js';
 import type { Pipeline } from './graph/pipeline.js';
 import { PipelineRunner } from './graph/runner.js';
+import type { FlowRun } from './run.js';
 
 /** Ends a flow that is being explained, at the first action whose result it would need. */
 export class NeedsResult extends Error {}
@@ -13,18 +14,20 @@ export class NeedsResult extends Error {}
 export class Session {
   /** Whether the flow's own code has returned, so that no later action will read what the next one shuffles. */
   isEnding = false;
+  readonly partitions: number | undefined;
+  /** For each save that does not say. */
+  readonly overwrites: boolean | undefined;
+  private readonly explanation: string[] | undefined;
   private readonly runner: PipelineRunner;
   private readonly shipper: Shipper;
   private readonly actions: Promise<unknown>[] = [];
   private ids = 0;
 
   /** With `explanation`, actions add their stages to it instead of running. */
-  constructor(
-    job: Job,
-    definition: Definition,
-    readonly partitions: number | undefined,
-    private readonly explanation: string[] | undefined,
-  ) {
+  constructor(job: Job, definition: Definition, { partitions, save, explanation }: FlowRun) {
+    this.partitions = partitions;
+    this.overwrites = save?.overwrite;
+    this.explanation = explanation;
     this.runner = new PipelineRunner(job);
     this.shipper = new Shipper(
       definition.kind === 'sengi flow' ? [definition.build] : Object.values(definition.job ?? {}),

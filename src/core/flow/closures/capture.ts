@@ -21,6 +21,9 @@ const MAX_SHIPMENT_BYTES = 256 * MIB;
 
 const MAKE_IT_THERE = 'Have each worker make its own: `const thing = lazy(() => …)`, and then `thing()`.';
 
+/** A private static field that the class assigns to. Workers would get its first value. */
+const CHANGING_PRIVATE_STATIC = /\bstatic\s+(#\w+)\b(?=.*\.\1\s*(?:\+\+|--|[-+*|&?]*=[^=]))/s;
+
 /** How a value was reached, for messages and for finding exports. */
 interface Route {
   name: string;
@@ -187,6 +190,8 @@ class Packing {
       if (!enumerable || value === globalThis || typeof value === 'function') continue;
       throw refusal(within(`globalThis.${name}`), 'is not set in the workers', 'Put it in a constant, and use that.');
     }
+    const [, hidden] = (analysis.form === 'class' && CHANGING_PRIVATE_STATIC.exec(source)) || [];
+    if (hidden) throw refusal(route, `keeps state in \`static ${hidden}\`, which cannot be copied`, 'Drop the `#`.');
     const variables = analysis.uses.flatMap((name) => {
       const scope = scopes.find((each) => name in each);
       const isTopLevel = scope === scopes.at(-1);
@@ -200,6 +205,10 @@ class Packing {
         return { name, value: this.parts.push(processAsSeenBy(source)) - 1, isTopLevel: false };
       }
       if (scope === undefined) return []; // A global.
+      if (testsStatefully(source, name, scope[name])) {
+        const problem = 'has the flag g or y, so `test` would start where it stopped in the element before';
+        throw refusal(within(name), problem, 'Drop the flag.');
+      }
       if (scope[name] === undefined) this.shipper.unset.push({ fn, route: within(name) });
       return { name, value: this.add(scope[name], within(name)), isTopLevel };
     });
@@ -218,6 +227,11 @@ function processAsSeenBy(source: string): Part {
   const names = (source.match(/\w+/g) ?? []).filter((word) => Object.hasOwn(process.env, word));
   const env = Object.fromEntries(names.map((name) => [name, process.env[name]]));
   return { kind: 'process', env, argv: /\bargv\b/.test(source) ? process.argv : [] };
+}
+
+function testsStatefully(source: string, name: string, value: unknown): boolean {
+  if (!types.isRegExp(value) || !/[gy]/.test(value.flags) || source.includes('lastIndex')) return false;
+  return source.split(/[^\w$.]/).includes(`${name}.test`);
 }
 
 function originOf(source: string, { script, offset }: FunctionSite, { tokenOffsets }: Analysis): Origin {

@@ -8,7 +8,7 @@
 // A key that is a string or a number has nothing after it, so it drops its escapes, its end and its trailing zeros. A
 // string also drops its tag, the greatest, if its first byte is greater still: every byte saved speeds the sort.
 import { decodeText, encodeText } from '../../formats/text/lossless.js';
-import type { RecordBuilder } from '../../shuffle/records.js';
+import { RecordBuilder } from '../../shuffle/records.js';
 import { BadValueError, MAX_DEPTH } from './bad-value.js';
 import { readString, writeString } from './strings.js';
 
@@ -43,6 +43,16 @@ export function writeReversedKey(out: RecordBuilder, key: unknown): void {
   writeMember(out, key, 0);
   writeByte(out, END);
   for (let i = start; i < out.position; i++) out.bytes[i]! ^= 0xff;
+}
+
+const scratch = new RecordBuilder({ add: () => {} });
+
+/** What a Map can compare. Other keys become a NUL and their stored bytes, and so does a string that starts with one. */
+export function identityOf(key: unknown): unknown {
+  if (typeof key === 'number' || (typeof key === 'string' && key.charCodeAt(0) !== 0)) return key;
+  scratch.position = 0;
+  writeKey(scratch, key);
+  return `\0${scratch.bytes.toString('latin1', 0, scratch.position)}`;
 }
 
 export function readKey(bytes: Buffer, start: number, end: number): Key {

@@ -2,8 +2,8 @@
 import { PreCombiner } from '../../shuffle/pre-combiner.js';
 import { RecordBuilder } from '../../shuffle/records.js';
 import type { Shipment } from '../closures/shipment.js';
-import { BadValueError, checkPair } from '../codec/bad-value.js';
-import { writeKey } from '../codec/keys.js';
+import { BadValueError, checkPair, MAX_DEPTH } from '../codec/bad-value.js';
+import { identityOf, writeKey } from '../codec/keys.js';
 import { writeValue } from '../codec/values.js';
 import type { StepContext } from '../graph/step.js';
 import { combining, GroupReader } from './group-reader.js';
@@ -58,12 +58,20 @@ export const writeKeys = lastStep(async (input, _: unknown, context) => {
 });
 
 /** What two elements share only if they are equal. A tuple's first member says what kind of element it stands for. */
-function keyOf(element: unknown): unknown {
+function keyOf(element: unknown, depth = 0): unknown {
   if (element === undefined) return [];
   if (typeof element !== 'object' || element === null || element instanceof Date) return element;
-  if (Symbol.iterator in element) return [element.constructor.name, ...Array.from(element as unknown[], keyOf)];
+  if (depth > MAX_DEPTH) throw new BadValueError(element, `a value may be nested ${MAX_DEPTH} deep at most`);
+  if (Symbol.iterator in element) {
+    const members = Array.from(element as unknown[], (member) => keyOf(member, depth + 1));
+    const isUnordered = element instanceof Set || element instanceof Map;
+    return [
+      element.constructor.name,
+      ...(isUnordered ? members.map((member) => identityOf([member])).sort() : members),
+    ];
+  }
   const fields = Object.entries(element).sort(([a], [b]) => (a < b ? -1 : 1));
-  return [null, ...fields.flatMap(([name, value]) => [name, keyOf(value)])];
+  return [null, ...fields.flatMap(([name, value]) => [name, keyOf(value, depth + 1)])];
 }
 
 export function readKeys(_: unknown, __: unknown, context: StepContext): Iterable<unknown[]> {

@@ -6,7 +6,7 @@ import { formatSize } from '../../base/units.js';
 import { RecordBuilder } from '../../shuffle/records.js';
 import type { Spool } from '../../shuffle/spool.js';
 import { checkPair } from '../codec/bad-value.js';
-import { writeKey } from '../codec/keys.js';
+import { identityOf } from '../codec/keys.js';
 import { ValueReader, writeValue } from '../codec/values.js';
 import type { StepContext } from '../graph/step.js';
 import { decodeBlock } from './elements.js';
@@ -24,7 +24,7 @@ export function* join(_: unknown, kind: JoinKind, context: StepContext): Generat
   const groups = new GroupReader(context.read(), context, 0, 1);
   const [keepsLeft, keepsRight] = [kind === 'left' || kind === 'full', kind === 'right' || kind === 'full'];
   let batch: unknown[] = [];
-  let batchStart = 0;
+  let batchStart = bytesCopied;
   while (groups.nextGroup()) {
     const key = groups.key();
     let rights: unknown[] = [];
@@ -44,14 +44,11 @@ export function* join(_: unknown, kind: JoinKind, context: StepContext): Generat
       const hasOneRight = !spool && rights.length === 1;
       for (const right of spool ? allOf(rights, spool) : rights) {
         const values = [hasOneRight ? left : copyOfValue(left), isLastLeft ? right : copyOfValue(right)];
-        if (
-          batch.push([hasOneRight && isLastLeft ? key : copyOfValue(key), values]) < BATCH_ELEMENTS &&
-          groups.bytesRead - batchStart < BATCH_BYTES
-        )
-          continue;
+        batch.push([hasOneRight && isLastLeft ? key : copyOfValue(key), values]);
+        if (batch.length < BATCH_ELEMENTS && groups.bytesRead + bytesCopied - batchStart < BATCH_BYTES) continue;
         yield batch;
         batch = [];
-        batchStart = groups.bytesRead;
+        batchStart = groups.bytesRead + bytesCopied;
       }
     } while (groups.hasValue());
   }
@@ -90,14 +87,17 @@ export async function* broadcastJoin(input: Batches, { id, keepsLeft }: Broadcas
   const { rights } = lastTable;
   for await (const batch of input) {
     let joined: unknown[] = [];
+    let batchStart = bytesCopied;
     for (const pair of batch) {
       checkPair(pair);
       const matches = rights.get(identityOf(pair[0])) ?? (keepsLeft ? UNMATCHED : []);
       for (const right of matches) {
         const [key, left] = matches.length > 1 ? (copyOfValue(pair) as unknown[]) : pair;
-        if (joined.push([key, [left, copyOfValue(right)]]) < BATCH_ELEMENTS) continue;
+        if (joined.push([key, [left, copyOfValue(right)]]) < BATCH_ELEMENTS && bytesCopied - batchStart < BATCH_BYTES)
+          continue;
         yield joined;
         joined = [];
+        batchStart = bytesCopied;
       }
     }
     yield joined;
@@ -121,12 +121,17 @@ function buildTable(context: StepContext): Map<unknown, unknown[]> {
   return table;
 }
 
+/** Roughly, and ever rising. It bounds batches, since one large value may be copied for each of many matches. */
+let bytesCopied = 0;
+
 function copyOfValue(value: unknown): unknown {
+  bytesCopied++;
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(copyOfValue);
   if (Object.getPrototypeOf(value) !== Object.prototype) {
     scratch.position = 0;
     writeValue(scratch, value);
+    bytesCopied += scratch.position;
     return copies.readAt(scratch, 0);
   }
   const copy: Record<string, unknown> = { ...value };
@@ -136,11 +141,3 @@ function copyOfValue(value: unknown): unknown {
 
 const scratch = new RecordBuilder({ add: () => {} });
 const copies = new ValueReader();
-
-/** What a Map can compare. Other keys become a NUL and their stored bytes, and so does a string that starts with one. */
-function identityOf(key: unknown): unknown {
-  if (typeof key === 'number' || (typeof key === 'string' && key.charCodeAt(0) !== 0)) return key;
-  scratch.position = 0;
-  writeKey(scratch, key);
-  return `\0${scratch.bytes.toString('latin1', 0, scratch.position)}`;
-}

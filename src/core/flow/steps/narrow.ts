@@ -39,7 +39,7 @@ export async function* filter(input: Batches, shipment: Shipment, context: StepC
     const kept: unknown[] = [];
     for (let i = 0; i < batch.length; i++) {
       const result = fn(batch[i]);
-      if (result instanceof Promise ? await result : result) kept.push(batch[i]);
+      if (result && (result === true || !(result as PromiseLike<unknown>).then || (await result))) kept.push(batch[i]);
     }
     if (kept.length > 0) yield kept;
   }

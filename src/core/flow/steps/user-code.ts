@@ -4,6 +4,7 @@ import type { Task } from '../../engine/task.js';
 import { Restored } from '../closures/restore.js';
 import type { Shipment } from '../closures/shipment.js';
 import { asUserError } from '../closures/user-error.js';
+import { BadValueError } from '../codec/bad-value.js';
 import type { StepContext } from '../graph/step.js';
 
 export type Batches = AsyncIterable<unknown[]>;
@@ -43,6 +44,11 @@ export function lastStep<A, R>(step: (input: Batches, args: A, context: StepCont
       return result;
     } catch (error) {
       const used = current.splice(0);
+      const places = used.flatMap(({ shipment }) => shipment.place || []);
+      // The function that made the value has returned, so the stack does not show it.
+      if (error instanceof BadValueError && places.length > 0 && !/\bshipped-\d/.test(error.stack!)) {
+        error.message += `\n    from ${[...new Set(places)].join(' or ')}`;
+      }
       throw asUserError(error, (...frame) => used.map((restored) => restored.placeOf(...frame)).find(Boolean));
     }
   };
