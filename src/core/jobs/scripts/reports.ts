@@ -21,9 +21,8 @@ export async function readReports(stderr: Readable, task: Task): Promise<void> {
 function readLine(line: string, task: Task): void {
   const counter = COUNTER.exec(line);
   const status = STATUS.exec(line);
-  if (counter) {
-    task.addToCounter(counter[1]!, counter[2]!, Number(counter[3]));
-    task.progress(0);
-  } else if (status) task.setStatus(status[1]!.trim());
+  task.progress(0);
+  if (counter) task.addToCounter(counter[1]!, counter[2]!, Number(counter[3]));
+  else if (status) task.setStatus(status[1]!.trim());
   else task.log(`${line}\n`);
 }

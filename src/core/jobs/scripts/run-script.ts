@@ -51,17 +51,14 @@ export async function* runScript(task: Task, script: Script, input: ByteSource):
   for (const fd of childEnds) closeDescriptor(fd);
 
   const feed = new Socket({ fd: stdin.writeFd, readable: false }).on('error', () => {}); // `writeAll` sees it.
-  const output = new OutputReader(stdout.readFd, script);
+  const output = new OutputReader(stdout.readFd, script, task);
   const errors = new Socket({ fd: stderr.readFd, writable: false });
   const waker = setInterval(() => feed.destroyed && wakeReaders(stdin.path), WAKE_MS);
   const fed = writeAll(feed, input, script.quirks?.mustReadInput ? UNREAD_BYTES : 0);
   const ended = Promise.all([failureOf(child, script).finally(() => feed.destroy()), readReports(errors, task), fed]);
   ended.catch((error) => output.fail(error));
   try {
-    for (let lines = await output.next(); lines; lines = await output.next()) {
-      task.progress(0);
-      yield lines;
-    }
+    for (let lines = await output.next(); lines; lines = await output.next()) yield lines;
     const [failure, , unreadBytes] = await ended;
     if (failure) throw failure;
     if (script.quirks?.mustReadInput && unreadBytes > UNREAD_BYTES) {
@@ -113,10 +110,13 @@ class OutputReader {
   private error: unknown;
   private wake: () => void = () => {};
 
-  constructor(fd: number, { role, quirks }: Script) {
+  constructor(fd: number, { role, quirks }: Script, task: Task) {
     this.lines = new LineBuffer(`the output of the ${role}`, undefined, quirks?.carriageReturnEndsLine);
     const buffer = Buffer.allocUnsafeSlow(PIPE_BYTES);
-    const callback = (count: number): boolean => this.receive(buffer.subarray(0, count));
+    const callback = (count: number): boolean => {
+      task.progress(0); // Not by the block, which a slow script may take longer than its time-out to fill.
+      return this.receive(buffer.subarray(0, count));
+    };
     this.socket = new Socket({ fd, writable: false, onread: { buffer, callback } } as SocketConstructorOpts);
     this.socket.on('error', (error) => this.fail(error));
     this.socket.on('end', () => {
