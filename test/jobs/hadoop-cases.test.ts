@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { PROJECT, Sandbox } from '../support/sandbox.js';
+import { mr } from './support.js';
 
 const CASES = join(PROJECT, 'fixtures/hadoop/streaming');
 
@@ -20,9 +21,13 @@ test.for(readdirSync(CASES))('%s', async (name) => {
     await box.output(`sengi dfs ${quoted(args)}`);
   }
 
-  const { status, stderr } = await box.run(
-    `sengi mr streaming --workers 1 ${isInStore ? '' : '-fs local'} ${quoted(spec.args)}`,
-  );
+  const { status, stderr } = await mr(box, [
+    'streaming',
+    '--workers',
+    '1',
+    ...(isInStore ? [] : ['-fs', 'local']),
+    ...spec.args,
+  ]);
   expect(status !== 0, stderr).toBe(spec.fails ?? false);
   expect(stderr).not.toMatch(/warning/);
   if (isInStore) await box.output('sengi dfs -get output output');

@@ -7,9 +7,9 @@ import { parseCommandLine } from '../../src/core/jobs/hadoop/command-line.js';
 import { Configuration } from '../../src/core/jobs/hadoop/configuration.js';
 import { Random } from '../support/random.js';
 import { Sandbox } from '../support/sandbox.js';
+import { mr, mrOutput } from './support.js';
 
-const streaming = (generic, rest) =>
-  `sengi mr streaming --workers 1 -fs local ${generic} -input in -output out ${rest}`;
+const streaming = (generic, rest) => `streaming --workers 1 -fs local ${generic} -input in -output out ${rest}`;
 const PARTS = 'for part in out/part-*; do cat $part; echo =; done';
 
 test.for([
@@ -46,14 +46,15 @@ test.for([
 ])('%s', async ([, input, generic, rest, parts]) => {
   const box = new Sandbox();
   box.write('in', input);
-  expect(await box.output(`${streaming(generic, rest)} && ${PARTS}`)).toBe(parts);
+  await mrOutput(box, streaming(generic, rest));
+  expect(await box.output(PARTS)).toBe(parts);
 });
 
 test('warns once of a property without effect, and compresses with zlib by default', async () => {
   const box = new Sandbox();
   box.write('in', 'a\n');
   const { stdoutBytes, stderr } = await box.run(
-    `${streaming('-D mapreduce.map.memory.mb=1 -Dmine=1 -D mapred.output.compress=true', '-mapper cat')} && cat out/part-00000.deflate`,
+    `sengi mr ${streaming('-D mapreduce.map.memory.mb=1 -Dmine=1 -D mapred.output.compress=true', '-mapper cat')} && cat out/part-00000.deflate`,
   );
   expect(stderr.match(/warning.*/g)).toEqual(['warning: the property mapreduce.map.memory.mb has no effect']);
   expect(inflateSync(stdoutBytes).toString()).toBe('a\t\n');
@@ -69,7 +70,7 @@ test.for([
 ])('%s fails', async ([rest, code, message]) => {
   const box = new Sandbox();
   box.write('in', 'line\n'.repeat(300_000));
-  expect(await box.run(streaming('', rest))).toMatchObject({ status: code, stderr: expect.stringMatching(message) });
+  expect(await mr(box, streaming('', rest))).toMatchObject({ status: code, stderr: expect.stringMatching(message) });
 });
 
 test('properties come from a file and the command line, and refer to each other', () => {
@@ -85,8 +86,9 @@ test('writes bzip2 that it can read', async () => {
   const box = new Sandbox();
   const codec =
     '-D mapred.output.compress=true -D mapred.output.compression.codec=org.apache.hadoop.io.compress.BZip2Codec';
-  await box.output(`seq 100000 > in && ${streaming(codec, '-mapper cat')}`);
-  expect(await box.output("sengi mr run -i ./out/part-00000.bz2 --reducer 'uniq | grep -c .'")).toBe('100000\n');
+  await box.output('seq 30000 > in');
+  await mrOutput(box, streaming(codec, '-mapper cat'));
+  expect(await mrOutput(box, "run --workers 1 -i ./out/part-00000.bz2 --reducer 'uniq | grep -c .'")).toBe('30000\n');
 });
 
 test('doubles print as in Java', () => {

@@ -6,24 +6,24 @@ import { History } from '../../src/core/engine/history/history.js';
 import { pruneHistory } from '../../src/core/engine/history/prune.js';
 import { Throughput } from '../../src/core/engine/throughput.js';
 import { Sandbox, temporaryDirectory } from '../support/sandbox.js';
-import { ANSWER, boxWithInput, inTask, JOB, scratchDirectories, takeRuns } from './support.js';
+import { ANSWER, boxWithInput, inTask, JOB, mr, mrOutput, scratchDirectories, takeRuns } from './support.js';
 
 test('status and logs tell what a job did, and its history does not stand in the way of a store', async () => {
   const box = boxWithInput();
-  const mapper = inTask(1, 'echo reporter:counter:G,n,5 >&2; seq 100000 >&2');
+  const mapper = inTask(1, 'echo reporter:counter:G,n,5 >&2; seq 80000 100000 >&2');
   await box.output(`${JOB} --reducers 2 --compress-shuffle --name counting --mapper '${mapper}'`);
   expect(readdirSync(box.home)).toEqual(['jobs']);
 
-  const status = JSON.parse(await box.output('sengi mr status --json'));
+  const status = JSON.parse(await mrOutput(box, 'status --json'));
   expect(status).toMatchObject({ name: 'counting', state: 'succeeded', heavyKeys: [{ key: 'all', records: 4 }] });
   expect(status.stages).toMatchObject([
     { id: 'map', finished: 4, inputBytes: 28 },
     { id: 'reduce', reads: ['map'], loads: { length: 2 } },
   ]);
   expect(status.counters).toContainEqual({ group: 'G', name: 'n', value: 5 });
-  expect(await box.output('sengi mr jobs')).toMatch(new RegExp(`\n${status.id} +succeeded .* counting\n$`));
-  expect(await box.output(`sengi mr logs ${status.id} map-1`)).toMatch(/^==> map-1: done.*\n99999\n100000\n$/s);
-  expect((await box.run(`sengi mr logs ${status.id} map-4`)).stderr).toMatch(/no task "map-4"\n.*map-0 to map-3/);
+  expect(await mrOutput(box, 'jobs')).toMatch(new RegExp(`\n${status.id} +succeeded .* counting\n$`));
+  expect(await mrOutput(box, `logs ${status.id} map-1`)).toMatch(/^==> map-1: done.*\n99999\n100000\n$/s);
+  expect((await mr(box, `logs ${status.id} map-4`)).stderr).toMatch(/no task "map-4"\n.*map-0 to map-3/);
   const { input, output } = new History(box.home).open().report.throughput.series;
   expect([input, output].map((series) => Math.round(series.reduce((a, b) => a + b)))).toEqual([28, ANSWER.length]);
   expect((await box.run('sengi dfs mkdir /a')).stderr).toMatch(/Created a store/);
@@ -39,8 +39,8 @@ test('resume runs what is unfinished, and what has a new input or script', async
   const box = boxWithInput();
   box.write('map.sh', `#!/bin/sh\n${inTask(3, 'test -d mended || exit 1')}`, 0o755);
   box.write('reduce.sh', '#!/bin/sh\nexit 1', 0o755);
-  const resume = async () => [(await box.run('sengi mr resume')).stdout, await takeRuns(box)];
-  await box.run('sengi mr run -i ./in --whole-files --workers 1 --mapper ./map.sh --reducer ./reduce.sh');
+  const resume = async () => [(await mr(box, 'resume')).stdout, await takeRuns(box)];
+  await mr(box, 'run -i ./in --whole-files --workers 1 --mapper ./map.sh --reducer ./reduce.sh');
   expect(await takeRuns(box)).toBe('0123');
   mkdirSync(join(box.dir, 'mended'));
   expect(await resume()).toEqual(['', '3']);
@@ -49,7 +49,7 @@ test('resume runs what is unfinished, and what has a new input or script', async
   box.write('in/1', 'changed\n');
   box.write('reduce.sh', '#!/bin/sh\nuniq');
   expect(await resume()).toEqual(['all\nchanged\nf0\nf2\nf3\n', '1']);
-  expect((await box.run('sengi mr resume')).stderr).toMatch(/has succeeded/);
+  expect((await mr(box, 'resume')).stderr).toMatch(/has succeeded/);
 });
 
 test.for([
@@ -60,9 +60,10 @@ test.for([
   const write = (word, action) => box.write('reduce.sh', `#!/bin/sh\nword=${word}\n[ $1 ] || ${action}`, 0o755);
   box.write('map.sh', '#!/bin/bash\n. ./reduce.sh loaded; echo $word', 0o755);
   write('old', 'exit 1');
-  expect((await box.run(`sengi mr ${job} --workers 1`)).stderr).toMatch(/mr resume/);
+  expect((await mr(box, `${job} --workers 1`)).stderr).toMatch(/mr resume/);
   write('newer', 'head -1');
-  expect(await box.output('sengi mr resume && cat out/part-00000')).toMatch(/^newer\s+$/);
+  await mrOutput(box, 'resume');
+  expect(box.read('out/part-00000')).toMatch(/^newer\s+$/);
 });
 
 test('the command that a failure prints replays its task, even from standard input', async () => {
@@ -75,7 +76,7 @@ test('the command that a failure prints replays its task, even from standard inp
   box.write('map.sh', '#!/bin/sh\ntr a-z A-Z');
   expect(await box.output(replay.replace('map-0', 'reduce-0'))).toBe('A\nB\n');
   expect(readdirSync(box.dir)).toEqual(['map.sh']);
-  await box.output('sengi mr jobs --clear');
+  await mrOutput(box, 'jobs --clear');
   expect([scratchDirectories(box), readdirSync(join(box.home, 'jobs'))]).toEqual([[], []]);
 });
 

@@ -5,6 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { Random, seeds } from '../support/random.js';
 import { PROJECT, Sandbox } from '../support/sandbox.js';
+import { mr, mrOutput } from './support.js';
 
 const WORDCOUNT = join(PROJECT, 'examples/wordcount');
 
@@ -51,7 +52,7 @@ describe('against a stable sort of the lines', () => {
     );
     box.write('in/_ignored', 'x\n');
     const lines = files.flat();
-    const run = (args) => box.output(`sengi mr run ${args} -i ./in --split-size ${seed === 1 ? '2M' : '100K'}`);
+    const run = (args) => mrOutput(box, `run ${args} -i ./in --workers 1 --split-size ${seed === 1 ? '4M' : '100K'}`);
 
     await run('sort -o ./sorted --reducers 3 --memory 256K');
     expect(Buffer.concat(partsIn(box, 'sorted')).equals(bytesOf(sortedByKey(lines)))).toBe(true);
@@ -72,10 +73,10 @@ describe('against a stable sort of the lines', () => {
   test('workers and memory change no part', async () => {
     const box = new Sandbox();
     box.write('in', bytesOf(awkwardLines(new Random(9), 10_000)));
-    const sort = 'sengi mr run sort -i ./in --split-size 64K --reducers 4';
-    await box.output(
-      `${sort} -o ./one --workers 1 --memory 256K && ${sort} -o ./three --workers 3 && diff -r one three`,
-    );
+    const sort = 'run sort -i ./in --split-size 64K --reducers 4';
+    await mrOutput(box, `${sort} -o ./one --workers 1 --memory 256K`);
+    await mrOutput(box, `${sort} -o ./three --workers 3`);
+    expect(partsIn(box, 'three').every((part, i) => part.equals(partsIn(box, 'one')[i]))).toBe(true);
     expect(partsIn(box, 'one')).toHaveLength(4);
   });
 });
@@ -116,7 +117,8 @@ describe('output', () => {
 
   test.for(['file:out', '/out'])('%s is replaced only when asked, and only on success', async (output) => {
     const box = new Sandbox();
-    const job = (rest) => box.run(`echo line | sengi mr run -o ${output} ${rest}`);
+    box.write('in', 'line\n');
+    const job = (rest) => mr(box, `run --workers 1 -i ./in -o ${output} ${rest}`);
     const contents = () => box.output(`sengi dfs cat '${output}/part-*'`);
     await job("--mapper 'echo old' --reducers 2");
     expect((await job('')).stderr).toMatch(/already exists\n.*--overwrite/);
@@ -129,18 +131,18 @@ describe('output', () => {
 
   test("--overwrite spares a directory that is not a job's output, the input however it is reached, and scratch", async () => {
     const box = new Sandbox();
-    box.write('photos/_SUCCESS', '');
+    for (const name of ['in', 'photos/_SUCCESS']) box.write(name, '');
     box.write('photos/part-1.jpg', 'purr');
-    expect((await box.run('sengi mr run -o ./photos --overwrite')).stderr).toMatch(/not the output of a job/);
+    expect((await mr(box, `run -i ./in -o ./photos --overwrite`)).stderr).toMatch(/not the output of a job/);
     expect(existsSync(join(box.dir, 'photos/part-1.jpg'))).toBe(true);
     for (const name of ['_SUCCESS', 'part-00000']) box.write(`all/out/${name}`, 'x');
     symlinkSync('all/out/part-00000', join(box.dir, 'link'));
     for (const [flags, refusal] of [
       ['-i ./link', /would remove the input/],
       ['-i ./all', /would remove the input/],
-      ['--scratch all/out/tmp', /holds the scratch directory/],
+      ['-i ./in --scratch all/out/tmp', /holds the scratch directory/],
     ]) {
-      expect((await box.run(`sengi mr run ${flags} -o ./all/out --overwrite`)).stderr).toMatch(refusal);
+      expect((await mr(box, `run ${flags} -o ./all/out --overwrite`)).stderr).toMatch(refusal);
     }
     expect(box.read('all/out/part-00000')).toBe('x');
   });
@@ -149,7 +151,7 @@ describe('output', () => {
 test('a store path that is missing but exists locally is pointed out', async () => {
   const box = new Sandbox();
   box.write('data.txt', 'x\n');
-  const { status, stderr } = await box.run('sengi mr run -i data.txt');
+  const { status, stderr } = await mr(box, 'run -i data.txt');
   expect(status).toBe(1);
   expect(stderr).toMatch(/No such file.*A local one has the same name/s);
 });

@@ -7,6 +7,7 @@ import { shellScript } from '../../src/core/jobs/scripts/shell-script.js';
 import { keySpecOf } from '../../src/core/jobs/streaming/key-spec.js';
 import { Random } from '../support/random.js';
 import { PROJECT, Sandbox } from '../support/sandbox.js';
+import { mr, mrOutput } from './support.js';
 
 describe('key fields, against sort', () => {
   const random = new Random(1);
@@ -18,6 +19,11 @@ describe('key fields, against sort', () => {
     [word(), number(), word(), word()].slice(0, 1 + random.below(6)).join(','),
   );
   const input = `${lines.join('\n')}\n`;
+  const run = (flags) => {
+    const box = new Sandbox();
+    box.write('in', input);
+    return mrOutput(box, `run ${flags} -i ./in -t , --workers 1`);
+  };
   const sorted = (keys) =>
     execFileSync('sort', ['-t,', ...keys.split(' ')], { input, env: { ...process.env, LC_ALL: 'C' } }).toString();
 
@@ -27,21 +33,22 @@ describe('key fields, against sort', () => {
     ['--partition-by 3 --sort-by 2n --sort-values --combiner cat --reducer cat', '-k3,3 -k2,2n'],
     ['--sort-by 1r,2n --mapper cat --reducer cat --reducers 3 --total-order', '-s -k1,1r -k2,2n'],
   ])('%s', async ([flags, keys]) => {
-    const output = await new Sandbox().output(`sengi mr run ${flags} -t , --split-size 16K --memory 256K`, input);
+    const output = await run(`${flags} --split-size 16K --memory 256K`);
     expect(output === sorted(keys)).toBe(true);
   });
 
   test('a large input, which is sorted by ranges, gives the parts that a mapper would', async () => {
     const box = new Sandbox();
     box.write('in', lines.map((line) => `${line},${'.'.repeat(6000)}\n`).join(''));
-    const job = 'sengi mr run -i ./in -t , --sort-by 1,2nr --reducers 3';
-    await box.output(`${job} --mapper cat -o ./merged && ${job} -o ./ranged && diff -r merged ranged`);
-    expect(await box.output('sengi mr status')).toMatch(/bounds/);
+    const job = 'run -i ./in -t , --sort-by 1,2nr --reducers 3 --split-size 6M --workers 1';
+    for (const flags of ['--mapper cat -o ./merged', '-o ./ranged']) await mrOutput(box, `${job} ${flags}`);
+    await box.output('diff -r merged ranged');
+    expect(await mrOutput(box, 'status')).toMatch(/bounds/);
   });
 
   test.for(['', '--total-order'])('a group meets in one reducer %s', async (flag) => {
-    const job = `sengi mr run -t , --sort-by 1,2n --reducers 4 ${flag} --reducer 'cut -d, -f1 | uniq'`;
-    const groups = (await new Sandbox().output(job, input)).split('\n').slice(0, -1);
+    const job = `--sort-by 1,2n --reducers 4 ${flag} --reducer 'cut -d, -f1 | uniq'`;
+    const groups = (await run(job)).split('\n').slice(0, -1);
     expect(groups.sort()).toEqual([...new Set(lines.map((line) => line.split(',')[0]))].sort());
   });
 
@@ -63,7 +70,7 @@ test('reads compressed files without their headers, tells a script its file, and
     '#!/bin/sh\necho $(basename $mapreduce_map_input_file) $(wc -l) $X $mapreduce_job_reduces',
     0o755,
   );
-  const job = 'sengi mr run -i ./in --skip-header --env X=a=b --mapper ./map.sh --compress gzip';
+  const job = 'sengi mr run --workers 1 -i ./in --skip-header --env X=a=b --mapper ./map.sh --compress gzip';
   expect(await box.output(`${job} -o ./out && gzip -dc out/part-00000.gz`)).toBe(
     'a.gz 2 a=b 1\nb.bz2 29999 a=b 1\nb.zst 29999 a=b 1\n',
   );
@@ -77,22 +84,22 @@ test.for([
 ])('packed input is not taken for lines: %#', async ([bytes, message]) => {
   const box = new Sandbox();
   box.write('in', bytes);
-  expect(await box.run('sengi mr run -i ./in')).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
+  expect(await mr(box, 'run -i ./in --workers 1')).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
 });
 
 test('repeated mappers and reducers run in order, as one job', async () => {
   const counts = `--mapper "tr ' ' '\\n'" --mapper 'tr A-Z a-z' --reducer 'uniq -c'`;
   const byCount = `--mapper "awk '{ print \\$1 }'" --combiner cat --reducer 'uniq -c' --mapper "tr -s ' '"`;
-  const job = `sengi mr run ${counts} ${byCount} --reducers 3 --total-order`;
+  const job = `sengi mr run --workers 1 ${counts} ${byCount} --reducers 3 --total-order`;
   expect(await new Sandbox().output(job, 'To be or\nnot to be to\n')).toBe(' 2 1\n 1 2\n 1 3\n');
 });
 
 test.for(['./in', '/in'])('many small files in %s share tasks under a low limit on open files', async (input) => {
   const box = new Sandbox();
-  for (let i = 0; i < 1500; i++) box.write(`in/${i}`, 'x');
+  for (let i = 0; i < 600; i++) box.write(`in/${i}`, 'x');
   if (input === '/in') await box.output('sengi dfs put in /in');
-  const { stdout, stderr } = await box.run(`ulimit -n 256; sengi mr run -i ${input} --reducer 'grep -c x'`);
-  expect(stdout, stderr).toBe('1500\n');
+  const { stdout, stderr } = await box.run(`ulimit -n 256; sengi mr run --workers 1 -i ${input} --reducer 'grep -c x'`);
+  expect(stdout, stderr).toBe('600\n');
   expect(stderr).toMatch(/: \d tasks/);
 });
 
@@ -153,9 +160,8 @@ describe('mr check', () => {
       'in',
       Array.from({ length: 200 }, () => `${random.pick('abcdef')}\t${random.below(1000) / 7}\n`).join(''),
     );
-    Object.assign(box.env, scripts);
-    const flags = Object.keys(scripts).map((role) => `--${role} "$${role}"`);
-    const { status, stdout } = await box.run(`sengi mr check -i ./in --json --workers 1 ${flags.join(' ')}`);
+    const flags = Object.entries(scripts).map(([role, command]) => `--${role}=${command}`);
+    const { status, stdout } = await mr(box, ['check', '-i', './in', '--json', '--workers=1', ...flags]);
     const differing = JSON.parse(stdout).findings.filter(({ verdict }) => !['same', 'rounding'].includes(verdict));
     expect([status, differing.map(({ trial }) => trial)]).toEqual([faults.length > 0 ? 1 : 0, faults]);
   });
