@@ -132,7 +132,7 @@ test("recovery restarts a tablet's log that has lost its majority", async () => 
   const { machine, store, open } = await memoryStore('abc');
   const staging = await store.stage();
   const id = await staging.createLog();
-  await store.transact((each) => each.addLog(id));
+  await store.transact((each) => each.addLog(id, 'the test'));
   staging.release();
   for (const disk of 'ab') machine.spawn().remove(`/${disk}/cs/logs/${id}`);
   expect(await check(open(), { repair: true })).toBe('false');

@@ -1,5 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { createRowWriter } from '../../src/core/formats/formats.js';
+import type { Column } from '../../src/core/formats/values.js';
 import { openStore } from '../../src/index.js';
 import { Random } from '../support/random.js';
 import { Sandbox } from '../support/sandbox.js';
@@ -145,4 +147,41 @@ test('the library imports and exports, also from and to the store', async () => 
   expect(await objects('t')).toEqual([{ row: '1', 'f:v': 'a' }]);
   await store.tables.export('t', `${box.dir}/out.csv`, { wide: true });
   expect(box.read('out.csv')).toBe('row,f:v\n1,a\n');
+});
+
+test('numbers in JSON are stored as they are written, by import and by put', async () => {
+  const { box, read } = await setUp();
+  const fields = { a: '1.50', b: '0.12345678901234567890123', c: '1e400', d: '-0', e: '[2.0,{"x":1E2}]' };
+  const members = Object.entries(fields).map(([name, text]) => `"${name}":${text}`);
+  box.write('in.jsonl', `{"row":7.0,${members}}\n`);
+  await box.output('sengi table import t in.jsonl -f f && sengi table create u -f f && sengi table put u - < in.jsonl');
+  for (const [row] of [await read('t'), await read('u')]) {
+    expect([row.keyText, ...Object.values(row.toObject())]).toEqual(['7.0', ...Object.values(fields)]);
+  }
+});
+
+test('a decimal keeps its scale', async () => {
+  const { box, read } = await setUp();
+  const pieces = [];
+  const columns: Column[] = [
+    { name: 'row', type: 'string' },
+    { name: 'f:price', type: 'decimal', precision: 9, scale: 2 },
+  ];
+  const writer = await createRowWriter('parquet', (bytes) => pieces.push(bytes), { columns });
+  writer.writeValues(['a', 150]);
+  writer.end();
+  box.write('in.parquet', Buffer.concat(pieces));
+  await box.output('sengi table import t in.parquet');
+  expect((await read('t'))[0].text('f:price')).toBe('1.50');
+});
+
+test('--key and --family give back the header that was imported, and a workbook is refused', async () => {
+  const { box } = await setUp();
+  const csv = 'id,Seen: day,f:f:x,f:id,name\n1,2,3,4,Ada\n';
+  await box.output('sengi table import t - --key id --family f', csv);
+  expect(await box.output('sengi table export t --key id --family f --format csv')).toBe(csv);
+  expect(await box.run('sengi table export t t.xlsx')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('workbook'),
+  });
 });

@@ -30,8 +30,12 @@ export function describeReport(report: FsckReport, wasRepaired: boolean): string
   ];
 }
 
-function verdict({ whole, files, logs }: FsckReport, wasRepaired: boolean): string[] {
-  if (whole) return ['The store is whole.'];
+function verdict(
+  { whole, files, logs, deadChunkservers, needsChunkservers }: FsckReport,
+  wasRepaired: boolean,
+): string[] {
+  const forget = deadChunkservers.map((id) => `If ${id} is gone for good, \`sengi cluster remove ${id}\` forgets it.`);
+  if (whole) return [...forget, 'The store is whole.'];
   const faults = Object.entries(files).filter(([state, count]) => state !== 'whole' && count > 0);
   const counts = faults.map(([state, count]) => `${plural(count, 'file')} ${state}`);
   if (logs.length > 0) counts.push(`${plural(logs.length, 'log')} short of mirrors`);
@@ -40,9 +44,10 @@ function verdict({ whole, files, logs }: FsckReport, wasRepaired: boolean): stri
     remedies.push('Mount the dead chunkservers, or see `sengi cluster recover --help`.');
   if (files.lost > 0) remedies.push('Mount any disk that is missing, or replace the lost files from elsewhere.');
   if (faults.some(([state]) => state !== 'lost') || logs.some(({ state }) => state === 'degraded')) {
-    remedies.push(
-      wasRepaired ? 'More replicas need more room: see `sengi cluster add`.' : 'Run `sengi cluster fsck --repair`.',
-    );
+    const repair = '`sengi cluster fsck --repair`';
+    if (needsChunkservers)
+      remedies.push(`Mount the dead disk or add another (\`sengi cluster add DIR\`), then run ${repair}.`);
+    else remedies.push(wasRepaired ? 'More replicas need more room: see `sengi cluster add`.' : `Run ${repair}.`);
   }
   return [`The store is NOT whole: ${counts.join(', ')}.`, ...remedies];
 }

@@ -17,6 +17,7 @@ export default class TableExport extends TableCommand {
     'sengi table export pages pages.jsonl.zst',
     'sengi table export pages | sengi table import copy -',
     'sengi table export users users.parquet --wide',
+    'sengi table export users users.csv --key id --family info',
   ];
   static override args = {
     table: tableArg,
@@ -26,6 +27,17 @@ export default class TableExport extends TableCommand {
     format: Flags.option({ options: ROW_FORMATS, summary: "Default: by the file's name, or else jsonl" })(),
     wide: Flags.boolean({
       summary: 'A record for each row, with the newest value of each column as text',
+      exclusive: ['versions'],
+    }),
+    key: Flags.string({
+      char: 'k',
+      summary: 'Like --wide, with this name for the field of the row key',
+      helpValue: 'FIELD',
+      exclusive: ['versions'],
+    }),
+    family: Flags.string({
+      summary: "Like --wide, for one family, which is left off the fields' names",
+      helpValue: 'NAME',
       exclusive: ['versions'],
     }),
     force: Flags.boolean({ char: 'f', summary: 'Replace the file if it exists' }),
@@ -47,8 +59,8 @@ export default class TableExport extends TableCommand {
       );
     }
     let size = 0;
-    const { format, wide, force: overwrite } = flags;
-    const options = { ...rowRangeOf(flags), ...readOptionsOf(flags), format, wide, overwrite };
+    const { format, wide, key, family, force: overwrite } = flags;
+    const options = { ...rowRangeOf(flags), ...readOptionsOf(flags), format, wide, key, family, overwrite };
     await this.withTable(args.table, flags, async (table) => {
       if (toOutput) return withExport(table, '', options, printPieces);
       const save = (): Promise<void> =>

@@ -52,7 +52,7 @@ export interface Transaction extends NamespaceReader {
   putRecord(key: string, value: unknown): void;
   deleteRecord(key: string): void;
   /** Keeps a log made by `Staging.createLog`: from now on repair covers it and collection spares it. */
-  addLog(id: string): void;
+  addLog(id: string, owner: string): void;
   dropLog(id: string): void;
 }
 

@@ -50,6 +50,11 @@ export function checkNewName(names: Names, name = names.at(-1)!): void {
   if (name === SNAPSHOTS) refuse(`the name ${SNAPSHOTS} is reserved`);
 }
 
+/** In HDFS's form, `s20240809-230000.123`, and in UTC. */
+export function snapshotNameForNow(prefix: string): string {
+  return prefix + new Date().toISOString().replace(/[-:Z]/g, '').replace('T', '-');
+}
+
 const REFUSALS = {
   NO_SUCH_FILE: 'no such file or directory',
   FILE_EXISTS: 'already exists',

@@ -165,8 +165,8 @@ export class NamespaceTransaction extends NamespaceEditor implements Transaction
     this.records().set(METADATA, key, undefined);
   }
 
-  addLog(id: string): void {
-    this.records().set(KEPT_LOGS, id, true);
+  addLog(id: string, owner: string): void {
+    this.records().set(KEPT_LOGS, id, owner);
     this.adopted.add(id);
   }
 

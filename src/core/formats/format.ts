@@ -93,6 +93,8 @@ export interface ReadOptions {
   ranges?: readonly { column: string; min?: Value; max?: Value }[];
   /** Takes the malformed rows of a text format, which otherwise fail the read. */
   onBadRow?: (row: BadRow) => void;
+  /** For a caller that stores text: JSON Lines gives a WrittenNumber where a double would alter a number. */
+  numbersAsWritten?: boolean;
 }
 
 /** Good only until the next batch is asked for, but the arrays and rows that it returns may be kept. */

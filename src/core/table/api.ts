@@ -1,7 +1,7 @@
 // What tables offer: the types alone, with the promises that each call keeps.
 //
 // Once a write's promise has resolved, it survives a power cut and every process reads it. Refusals are SengiErrors:
-// NO_SUCH_TABLE, TABLE_EXISTS, NO_SUCH_FAMILY, EMPTY_ROW_KEY, TOO_LARGE, NOT_A_NUMBER and USAGE.
+// NO_SUCH_TABLE, TABLE_EXISTS, NO_SUCH_FAMILY, EMPTY_ROW_KEY, TOO_LARGE, NOT_A_NUMBER, READ_ONLY and USAGE.
 import type { ReadStats } from '../lsm/sstable.js';
 
 /** Bytes, or text that stands for its UTF-8. */
@@ -10,10 +10,25 @@ export type Bytes = string | Uint8Array;
 export interface Tables {
   create(name: string, options: TableOptions): Promise<Table>;
   open(name: string): Promise<Table>;
-  /** The names, in order. */
+  /** The names, in order, without snapshots. */
   list(): Promise<string[]>;
-  /** Removes a table for good. Scans that have begun go on. */
+  /** Removes a table or a snapshot for good. A table's snapshots stay, and scans that have begun go on. */
   drop(name: string): Promise<void>;
+  /** Makes a new table from a table or a snapshot. No data moves. */
+  copy(source: string, name: string): Promise<void>;
+  /** Keeps a table as it is now, and resolves to `TABLE@NAME`, which opens as a table that cannot be changed. */
+  snapshot(table: string, name?: string): Promise<string>;
+  /** Oldest first. By default, those of every table. */
+  listSnapshots(table?: string): Promise<SnapshotDescription[]>;
+  /** Puts a table back as `TABLE@NAME` has it. Resolves to a new snapshot of what it held, unless it had been dropped. */
+  restore(snapshot: string): Promise<string | undefined>;
+}
+
+export interface SnapshotDescription {
+  /** `TABLE@NAME`. */
+  name: string;
+  table: string;
+  createdMs: number;
 }
 
 export interface TablesOptions {

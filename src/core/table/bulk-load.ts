@@ -3,9 +3,17 @@
 import { SengiError } from '../base/errors.js';
 import type { StagedFile, Staging, StagingTicket, Transaction } from '../dfs/api.js';
 import type { SSTableInfo } from '../lsm/storage.js';
-import { mayOverlap, readTable, readTablets, sstablePath, type TableSettings, writeTablet } from './catalog.js';
-import { flush, mergeIfDue, splitIfDue } from './compaction.js';
-import { checkName } from './schema.js';
+import {
+  findTable,
+  mayOverlap,
+  readTable,
+  readTablets,
+  sstablePath,
+  type TableSettings,
+  writeTablet,
+} from './catalog.js';
+import { mergeIfDue, splitIfDue, withFlushedTablets } from './compaction.js';
+import { checkName, refuseFrozen } from './schema.js';
 import type { OpenTable } from './table.js';
 import { defaultSettings, type StoreTables } from './tables.js';
 
@@ -36,10 +44,11 @@ export class BulkLoad {
   /** With `newFamilies`, a table that does not exist is created by `attach`. The load closes `tables`. */
   static async start(tables: StoreTables, name: string, newFamilies?: readonly string[]): Promise<BulkLoad> {
     const { store, clock } = tables.host;
-    const isNew = newFamilies && !(await tables.list()).includes(name);
+    const isNew = newFamilies && !findTable(store, name);
     if (isNew) checkName('table', name);
     for (const family of isNew ? newFamilies : []) checkName('column family', family);
     const table = isNew ? undefined : await tables.open(name);
+    if (table) refuseFrozen(table.set.table);
     const assigned = table?.set.refresh(() => table.set.tablets).map((tablet) => tablet.lastTimestamp + 1) ?? [];
     const timestamp = Math.max(Math.floor(clock() * 1000), ...assigned);
     const staging = await store.stage();
@@ -69,19 +78,11 @@ export class BulkLoad {
     const { set, upkeep } = this.table ?? (await this.tables.create(name, { families: [...named] }, commit));
     if (this.table) {
       const { id } = set.table;
-      await set.withLocks(
-        () => set.tablets,
-        async (locked) => {
-          for (const [tablet, writer] of locked) {
-            if (tablet.memtableBytes === 0) continue;
-            await flush(set, tablet);
-            await writer.restart(tablet.base());
-          }
-          await set.commit((master) => {
-            this.refuseChanged(master, id);
-            commit(master);
-          });
-        },
+      await withFlushedTablets(set, () =>
+        set.commit((master) => {
+          this.refuseChanged(master, id);
+          commit(master);
+        }),
       );
     }
     await upkeep.attempt(async () => {
@@ -100,9 +101,13 @@ export class BulkLoad {
     const { name, families } = this.ticket.table;
     const current = readTable(master, name);
     if (current.id === id && families.every((old) => current.families.some((now) => now.name === old.name))) return;
-    throw new SengiError('TABLE_CHANGED', `table "${name}" or one of its families was dropped during the load`, {
-      remedy: 'Nothing was loaded. Run it again.',
-    });
+    throw new SengiError(
+      'TABLE_CHANGED',
+      `table "${name}" or one of its families was dropped or replaced during the load`,
+      {
+        remedy: 'Nothing was loaded. Run it again.',
+      },
+    );
   }
 
   private commit(master: Transaction, sstables: readonly LoadedSSTable[], options: AttachOptions): void {

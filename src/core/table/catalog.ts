@@ -3,7 +3,7 @@
 import { SengiError } from '../base/errors.js';
 import { type NamespaceReader, SYSTEM_ROOT, type Transaction } from '../dfs/api.js';
 import type { SSTableInfo } from '../lsm/storage.js';
-import type { Schema } from './schema.js';
+import { type Schema, tableOfSnapshot } from './schema.js';
 
 export interface TableSettings extends Schema {
   tabletBytes: number;
@@ -42,8 +42,9 @@ export interface TabletSSTable extends SSTableInfo {
 const TABLES = 'table/';
 const tabletsKey = (table: string): string => `tablet/${table}/`;
 
-export function tableNames(master: NamespaceReader): string[] {
-  return master.listRecords(TABLES).map(([key]) => key.slice(TABLES.length));
+/** Snapshots too, in the order of their names. */
+export function readTables(master: NamespaceReader): TableRecord[] {
+  return master.listRecords(TABLES).map(([, table]) => table as TableRecord);
 }
 
 export function findTable(master: NamespaceReader, name: string): TableRecord | undefined {
@@ -53,8 +54,21 @@ export function findTable(master: NamespaceReader, name: string): TableRecord | 
 export function readTable(master: NamespaceReader, name: string): TableRecord {
   const table = findTable(master, name);
   if (table) return table;
+  if (tableOfSnapshot(name) !== undefined) {
+    throw new SengiError('NO_SUCH_TABLE', `there is no snapshot "${name}"`, {
+      remedy: '`sengi table snapshots` lists them, and `sengi table snapshot` takes one.',
+    });
+  }
   throw new SengiError('NO_SUCH_TABLE', `there is no table "${name}"`, {
     remedy: '`sengi table list` shows the tables, and `sengi table create` makes one.',
+  });
+}
+
+export function refuseTaken(master: NamespaceReader, name: string): void {
+  if (!findTable(master, name)) return;
+  const kind = tableOfSnapshot(name) === undefined ? 'table' : 'snapshot';
+  throw new SengiError('TABLE_EXISTS', `there already is a ${kind} "${name}"`, {
+    remedy: `Choose another name, or remove it with \`sengi table drop ${name}\`.`,
   });
 }
 
@@ -78,7 +92,7 @@ export function writeTablet(master: Transaction, table: string, tablet: TabletRe
 }
 
 export function addTablet(master: Transaction, table: string, tablet: TabletRecord): void {
-  master.addLog(tablet.log);
+  master.addLog(tablet.log, `table "${table}"`);
   master.mkdir(`${directoryOf(table)}/${tablet.log}`, { parents: true });
   writeTablet(master, table, tablet);
 }

@@ -29,6 +29,7 @@ export class CellFilter {
   private readonly isTimed: boolean;
   private readonly rowPattern: RegExp | undefined;
   private readonly valuePattern: RegExp | undefined;
+  private readonly frozenAtMs: number | undefined;
   private nowMs = 0;
   private block: Block | undefined;
   private keyStart = 0;
@@ -45,6 +46,7 @@ export class CellFilter {
     options: ReadOptions,
     private readonly clock: () => number,
   ) {
+    this.frozenAtMs = schema.frozenAtMs;
     this.wanted = wantedColumns(schema, options.columns);
     this.versions = options.versions ?? 1;
     if (!(this.versions >= 1)) throw new SengiError('USAGE', 'the number of versions must be at least 1');
@@ -64,7 +66,7 @@ export class CellFilter {
   /** Makes the next cell begin a row. */
   reset(): void {
     this.block = undefined;
-    if (this.isTimed) this.nowMs = this.clock();
+    if (this.isTimed) this.nowMs = this.frozenAtMs ?? this.clock();
   }
 
   accepts(block: Block, keyStart: number, keyEnd: number, valueEnd: number): boolean {

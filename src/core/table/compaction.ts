@@ -37,6 +37,21 @@ export async function flush(set: TabletSet, tablet: Tablet): Promise<void> {
   }).finally(release);
 }
 
+/** Runs `work` with every tablet locked, and nothing in any log. */
+export function withFlushedTablets<T>(set: TabletSet, work: () => Promise<T>): Promise<T> {
+  return set.withLocks(
+    () => set.tablets,
+    async (locked) => {
+      for (const [tablet, writer] of locked) {
+        if (tablet.memtableBytes === 0) continue;
+        await flush(set, tablet);
+        await writer.restart(tablet.base());
+      }
+      return work();
+    },
+  );
+}
+
 /** A merging compaction, if enough SSTables have gathered. */
 export async function mergeIfDue(set: TabletSet, tablet: Tablet): Promise<void> {
   const sizes = set.open(tablet).tree().bytesWithin(tablet.range);
@@ -167,7 +182,7 @@ function commitSplit(master: Transaction, table: string, log: string, starts: Bu
   writeTablet(master, table, first);
 }
 
-async function withStaging<T>(set: TabletSet, work: (staging: Staging) => Promise<T>): Promise<T> {
+export async function withStaging<T>(set: TabletSet, work: (staging: Staging) => Promise<T>): Promise<T> {
   const staging = await set.host.store.stage();
   return work(staging).finally(() => staging.release());
 }

@@ -8,6 +8,7 @@
 // its row, column and value are all spelled that way.
 import { isUtf8 } from 'node:buffer';
 import { SengiError } from '../base/errors.js';
+import { WrittenNumber } from '../formats/json.js';
 import { type Column, type Row as DataRow, fieldOf, plainText, type Value } from '../formats/values.js';
 import type { Bytes, CellInput } from './api.js';
 import { checkTimestamp, splitColumn, toBuffer } from './cell-key.js';
@@ -80,7 +81,7 @@ export function columnOfField(field: string, schema: Schema, naming: Naming): { 
   const family = naming.family ?? (families.length === 1 && !schema.isOpen ? families[0]!.name : undefined);
   if (family !== undefined) return { family, qualifier: field };
   throw new SengiError('USAGE', `the field "${field}" names no column family`, {
-    remedy: `Call it FAMILY:${field}, or give a family for such fields: --family F, or table:${schema.name}/F.`,
+    remedy: `Name a family for such fields, as with --family info or in a job table:${schema.name}/info, or call it FAMILY:${field}.`,
   });
 }
 
@@ -136,6 +137,7 @@ function parseCell(cell: Value): CellInput {
 
 function parseTimestamp(value: NonNullable<Value>): number | undefined {
   if (typeof value === 'number') return checkTimestamp(value);
+  if (value instanceof WrittenNumber) return checkTimestamp(Number(value.text));
   const text = plainText(value);
   if (/^\d*$/.test(text)) return text ? checkTimestamp(Number(text)) : undefined;
   throw malformed(`"${text.slice(0, 60)}" is not a timestamp in whole microseconds since 1970`);

@@ -11,6 +11,19 @@ export function checkName(kind: 'table' | 'column family', name: string): void {
   });
 }
 
+/** `TABLE@NAME`, which can be no table's name and fits in a directory's. */
+export function snapshotName(table: string, name: string): string {
+  if (NAME.test(name) && name.length <= 100) return `${table}@${name}`;
+  throw new SengiError('USAGE', `"${name}" cannot be the name of a snapshot`, {
+    remedy: 'Use up to 100 letters, digits and underscores, with dots and hyphens after the first.',
+  });
+}
+
+/** Undefined unless `name` is that of a snapshot. */
+export function tableOfSnapshot(name: string): string | undefined {
+  return /^(.*?)@/.exec(name)?.[1];
+}
+
 /** Checks families, and puts them in the order of their cells. */
 export function toFamilies(families: readonly (string | Family)[]): Family[] {
   if (families.length === 0) throw new SengiError('USAGE', 'a table needs at least one column family');
@@ -40,13 +53,22 @@ export interface Schema {
   families: readonly Family[];
   /** Set for a table that an import is about to create, with whatever families its cells name. */
   isOpen?: boolean;
+  /** Set for a snapshot: when it was taken, which is also the time at which the ages of its cells are judged. */
+  frozenAtMs?: number;
+}
+
+export function refuseFrozen({ name, frozenAtMs }: Schema): void {
+  if (frozenAtMs === undefined) return;
+  throw new SengiError('READ_ONLY', `"${name}" is a snapshot, which cannot be changed`, {
+    remedy: `\`sengi table copy ${name} NAME\` makes a table of it, and \`sengi table restore ${name}\` goes back to it.`,
+  });
 }
 
 export function familyNamed(schema: Schema, name: string): Family {
   const family = schema.families.find((each) => each.name === name);
   if (family) return family;
   throw new SengiError('NO_SUCH_FAMILY', `table "${schema.name}" has no column family "${name}"`, {
-    remedy: `Use one of: ${schema.families.map((each) => each.name).join(', ')}. \`sengi table alter\` adds others.`,
+    remedy: `A column is FAMILY:QUALIFIER, and the families are: ${schema.families.map((each) => each.name).join(', ')}. \`sengi table alter\` adds others.`,
   });
 }
 

@@ -1,12 +1,14 @@
 import { SengiError } from '../base/errors.js';
 import { formatCount, KIB, MIB } from '../base/units.js';
-import type { NamespaceReader, Transaction } from '../dfs/api.js';
+import type { Transaction } from '../dfs/api.js';
+import { snapshotNameForNow } from '../dfs/paths.js';
 import type { Store } from '../dfs/store.js';
 import { BlockCache } from '../lsm/block-cache.js';
-import type { Bytes, TableOptions, Tables, TablesOptions } from './api.js';
-import { addTablet, findTable, readTable, removeTable, tableNames, writeTable } from './catalog.js';
+import type { Bytes, SnapshotDescription, TableOptions, Tables, TablesOptions } from './api.js';
+import { addTablet, findTable, readTable, readTables, refuseTaken, removeTable, writeTable } from './catalog.js';
 import { checkRowSize, encodeField, toBuffer } from './cell-key.js';
-import { checkBytes, checkName, toFamilies } from './schema.js';
+import { copyTable, replaceTable } from './copies.js';
+import { checkBytes, checkName, refuseFrozen, snapshotName, tableOfSnapshot, toFamilies } from './schema.js';
 import { OpenTable } from './table.js';
 import type { TableHost } from './tablet.js';
 import { outlastLeases, TabletSet } from './tablet-set.js';
@@ -66,7 +68,42 @@ export class StoreTables implements Tables {
   }
 
   async list(): Promise<string[]> {
-    return tableNames(this.host.store);
+    return readTables(this.host.store).flatMap(({ name, frozenAtMs }) => (frozenAtMs === undefined ? name : []));
+  }
+
+  async copy(source: string, name: string): Promise<void> {
+    checkName('table', name);
+    await copyTable(await this.settled(source), { name });
+  }
+
+  async snapshot(table: string, name = snapshotNameForNow('s')): Promise<string> {
+    const set = await this.settled(table);
+    refuseFrozen(set.table);
+    const target = { name: snapshotName(table, name), isFrozen: true };
+    await copyTable(set, target);
+    return target.name;
+  }
+
+  async listSnapshots(table?: string): Promise<SnapshotDescription[]> {
+    const all = readTables(this.host.store).flatMap(({ name, frozenAtMs }) =>
+      frozenAtMs === undefined ? [] : { name, table: tableOfSnapshot(name)!, createdMs: frozenAtMs },
+    );
+    const wanted = all.filter((snapshot) => snapshot.table === (table ?? snapshot.table));
+    if (table !== undefined && wanted.length === 0) readTable(this.host.store, table);
+    return wanted.sort((a, b) => a.createdMs - b.createdMs);
+  }
+
+  async restore(snapshot: string): Promise<string | undefined> {
+    const name = tableOfSnapshot(snapshot);
+    if (name === undefined) {
+      throw new SengiError('USAGE', `"${snapshot}" is not the name of a snapshot`, {
+        remedy: 'Write it as TABLE@NAME. `sengi table snapshots` lists them.',
+      });
+    }
+    const saved = await this.settled(snapshot);
+    if (findTable(this.host.store, name)) return replaceTable(await this.settled(name), saved);
+    await copyTable(saved, { name });
+    return undefined;
   }
 
   async drop(name: string): Promise<void> {
@@ -81,13 +118,13 @@ export class StoreTables implements Tables {
     for (const table of this.opened.values()) await table.close();
     this.opened.clear();
   }
-}
 
-function refuseTaken(master: NamespaceReader, name: string): void {
-  if (!findTable(master, name)) return;
-  throw new SengiError('TABLE_EXISTS', `there already is a table "${name}"`, {
-    remedy: 'Change it with `sengi table alter`, or remove it with `sengi table drop`.',
-  });
+  /** Once this process's own writes to the table have ended. */
+  private async settled(name: string): Promise<TabletSet> {
+    const table = await this.open(name);
+    await table.idle();
+    return table.set;
+  }
 }
 
 /** Encoded, distinct and in order. */

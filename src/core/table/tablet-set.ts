@@ -9,6 +9,7 @@ import type { LogWriter } from '../lsm/mirrored-log.js';
 import type { KeyRange } from '../lsm/tree.js';
 import { readTable, readTablets, type TableRecord } from './catalog.js';
 import { RowKey } from './row-key.js';
+import { refuseFrozen } from './schema.js';
 import { type TableHost, Tablet, type TabletSnapshot } from './tablet.js';
 
 /** Part of the stored format: every process on a store must agree on it. */
@@ -72,6 +73,7 @@ export class TabletSet {
    * but `work` changes their rows, their ranges or the table's families.
    */
   async withLocks<T>(select: () => Tablet[], work: (locked: LockedTablets) => T | Promise<T>): Promise<T> {
+    refuseFrozen(this.table);
     this.host.store.checkWritable();
     for (;;) {
       const known = this.tablets;

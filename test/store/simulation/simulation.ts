@@ -93,7 +93,7 @@ class Simulation {
     if (!store.client) await store.create(options);
     const staging = await store.stage();
     const id = await staging.createLog();
-    await store.transact((each) => [each.mkdir('/a'), each.addLog(id), each.putRecord('log', id)]);
+    await store.transact((each) => [each.mkdir('/a'), each.addLog(id, 'the test'), each.putRecord('log', id)]);
     staging.release();
     await this.heal();
   }

@@ -42,6 +42,8 @@ export interface FsckReport {
   /** Those that are not whole. */
   logs: LogHealth[];
   deadChunkservers: string[];
+  /** Whether those that are left are too few to hold every replica. */
+  needsChunkservers: boolean;
   repaired: { replicas: number; logs: number };
 }
 
@@ -78,6 +80,7 @@ class Check {
     bytes: 0,
     logs: [],
     deadChunkservers: [],
+    needsChunkservers: false,
     repaired: { replicas: 0, logs: 0 },
   };
   private totalBytes = 0;
@@ -111,6 +114,7 @@ class Check {
       return examineChunks(client, mended, (left, after) => this.reportFiles(left, after));
     });
     report.deadChunkservers = cluster.servers.filter(({ state }) => state === 'dead').map(({ id }) => id);
+    report.needsChunkservers = cluster.writable().length < Math.min(cluster.config.replication, cluster.size);
     report.whole = report.logs.length === 0 && STATES.every((state) => state === 'whole' || report.files[state] === 0);
     return report;
   }

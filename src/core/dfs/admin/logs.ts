@@ -10,6 +10,7 @@ import { isOwnedByUser } from '../home.js';
 import { mirrorCountOf } from '../ids.js';
 import { MIRROR_COUNT } from '../master.js';
 import { countRacks, rankServers, spreadOverRacks } from '../placement.js';
+import { KEPT_LOGS } from '../records.js';
 import { keptLogs } from '../survey.js';
 
 export interface LogHealth {
@@ -37,7 +38,8 @@ export async function examineLogs(client: Client, thorough: boolean): Promise<Lo
 
 export async function examineLog(client: Client, id: string, thorough: boolean): Promise<LogHealth> {
   const { cluster, disk, master } = client;
-  const { name } = cluster.logOptions(id);
+  const owner = id === MASTER_LOG ? '' : ` of ${master.records().get(KEPT_LOGS, id)}`;
+  const name = cluster.logOptions(id).name + owner;
   const wanted = wantedMirrors(client, id);
   const look = (log: MirroredLog): LogHealth => {
     const hasCheckpoints = (server: Chunkserver): boolean =>
@@ -59,7 +61,7 @@ export async function examineLog(client: Client, id: string, thorough: boolean):
     });
   } catch (error) {
     if (!(error instanceof SengiError)) throw error;
-    return { log: id, mirrors: [], sound: [], wanted, state: 'unreadable', problem: error.message };
+    return { log: id, mirrors: [], sound: [], wanted, state: 'unreadable', problem: error.message + owner };
   }
 }
 

@@ -4,7 +4,7 @@ import { errorMessage } from '../../base/errors.js';
 import { reportBadRows } from '../bad-rows.js';
 import { malformed } from '../data-file.js';
 import type { BadRow, Format, Layout } from '../format.js';
-import { parseJson, stringifyJson } from '../json.js';
+import { parseJson, parseJsonAsWritten, stringifyJson } from '../json.js';
 import { type Column, type Row, storedText, toPlain, type Value } from '../values.js';
 import { decodeLines, type Lines, readLines } from './lines.js';
 import { RowList } from './row-list.js';
@@ -26,7 +26,7 @@ export const jsonLines: Format = {
     const names = new Set<string>();
     let sampled = 0;
     for await (const lines of readLines(file, layout, { start: 0, end: Number.POSITIVE_INFINITY })) {
-      const rows = parseLines(lines, []).rows();
+      const rows = parseLines(lines, [], parseJson).rows();
       for (const row of rows) for (const name of Object.keys(row)) names.add(name);
       sampled += Math.max(rows.length, SAMPLE_ROWS / 100); // So that a file with no good line is not read to its end.
       if (sampled >= SAMPLE_ROWS) break;
@@ -37,7 +37,7 @@ export const jsonLines: Format = {
   async *readBatches(file, layout, split, options) {
     for await (const lines of readLines(file, layout, split)) {
       const badRows: BadRow[] = [];
-      const batch = parseLines(lines, badRows);
+      const batch = parseLines(lines, badRows, options.numbersAsWritten ? parseJsonAsWritten : parseJson);
       if (badRows.length > 0) await reportBadRows(file, layout, badRows, options);
       if (batch.length > 0) yield batch;
     }
@@ -64,7 +64,7 @@ function storedJson(value: Value, column: Column): string {
     : stringifyJson(toPlain(value, column));
 }
 
-function parseLines(lines: Lines, badRows: BadRow[]): RowList {
+function parseLines(lines: Lines, badRows: BadRow[], parse: typeof parseJson): RowList {
   const batch = new RowList(lines);
   const allUtf8 = isUtf8(lines.bytes);
   const texts = decodeLines(lines.bytes);
@@ -74,7 +74,7 @@ function parseLines(lines: Lines, badRows: BadRow[]): RowList {
       badRows.push(batch.rejectLine(i, NOT_UTF8.reason, NOT_UTF8.remedy));
     } else if (text.startsWith('{') || text.trim() !== '') {
       try {
-        batch.add(parseObject(text), i);
+        batch.add(asObject(parse(text)), i);
       } catch (error) {
         badRows.push(batch.rejectLine(i, faultOf(text, error), ONE_OBJECT_A_LINE));
       }
@@ -83,9 +83,8 @@ function parseLines(lines: Lines, badRows: BadRow[]): RowList {
   return batch;
 }
 
-function parseObject(text: string): Row {
-  const value = parseJson(text);
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw new TypeError('it is not an object');
+function asObject(value: Value): Row {
+  if (value === null || Object.getPrototypeOf(value) !== Object.prototype) throw new TypeError('it is not an object');
   return value as Row;
 }
 

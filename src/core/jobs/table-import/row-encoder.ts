@@ -3,8 +3,8 @@
 import { viewOf } from '../../base/bytes.js';
 import { SengiError } from '../../base/errors.js';
 import { CsvBatch } from '../../formats/csv/csv-batch.js';
-import type { BadRow, RowBatch } from '../../formats/format.js';
-import type { Row } from '../../formats/values.js';
+import type { BadRow, Layout, RowBatch } from '../../formats/format.js';
+import { type Column, type Row, storedText } from '../../formats/values.js';
 import { listEntries } from '../../lsm/block.js';
 import { ENTRY_HEADER_BYTES, entryEndOf, WriteBatch, writeEntryHeader } from '../../lsm/entry.js';
 import { copyWords } from '../../lsm/keys.js';
@@ -58,14 +58,17 @@ export class RowEncoder {
   /** For CSV, whose bytes go from field to cell without becoming strings. Each `tail` is a key less its row. */
   private readonly tails: { field: number; tail: DataView; size: number }[] | undefined;
 
-  /** `fields` are those of CSV or TSV. */
+  private readonly decimals: Column[];
+
   constructor(
     private readonly records: RecordBuilder,
     private readonly schema: Schema,
     private readonly naming: Naming,
     private readonly timestamp: number,
-    fields: readonly string[] | undefined,
+    { dialect, columns }: Layout,
   ) {
+    const fields = dialect && columns.map(({ name }) => name);
+    this.decimals = columns.filter(({ type }) => type === 'decimal');
     this.cells = new CellEncoder(schema);
     this.keyField = fields?.indexOf(naming.key ?? ROW_FIELD) ?? -1;
     this.tails = (fields && fieldColumns(fields, schema, naming))?.map(({ field, column }) => {
@@ -85,7 +88,7 @@ export class RowEncoder {
       if (batch instanceof CsvBatch && batch.isBlank(row)) continue;
       try {
         if (!source || !this.addFields(batch as CsvBatch, source, row)) {
-          rows ??= batch.rows();
+          rows ??= this.rowsOf(batch);
           this.addRecord(rows[row]!);
         }
         taken++;
@@ -98,6 +101,17 @@ export class RowEncoder {
       this.records.endRecord();
     }
     return taken;
+  }
+
+  /** A decimal keeps the digits of its scale, which as a number it would not. */
+  private rowsOf(batch: RowBatch): Row[] {
+    const rows = batch.rows();
+    for (const column of this.decimals) {
+      const stored = batch.column(column.name);
+      for (const [i, row] of rows.entries())
+        row[column.name] = stored[i] === null ? null : storedText(stored[i]!, column);
+    }
+    return rows;
   }
 
   /** False if the row has no cell. */

@@ -94,14 +94,13 @@ export function load(task: Task, ticket: LoadTicket): Promise<LoadResult> {
 /** For each batch, how many rows were taken, and those that were not, in the order of the file. */
 async function* encode(task: Task, piece: Piece, { schema, timestamp }: ReadArgs, builder: RecordBuilder) {
   const { layout, naming } = piece.file as ImportFile;
-  const fields = layout.dialect && layout.columns.map(({ name }) => name);
-  const encoder = new RowEncoder(builder, schema, naming, timestamp, fields);
+  const encoder = new RowEncoder(builder, schema, naming, timestamp, layout);
   const bad: BadRow[] = [];
   const onBadRow = (row: BadRow): void => void bad.push(row);
   const outcome = (taken: number) => ({ taken, bad: bad.splice(0).sort((a, b) => a.position - b.position) });
   const data = await openDataFile(piece.file, task);
   try {
-    for await (const batch of readBatches(data, layout, piece, { onBadRow }))
+    for await (const batch of readBatches(data, layout, piece, { onBadRow, numbersAsWritten: true }))
       yield outcome(encoder.add(batch, onBadRow));
     yield outcome(0);
   } finally {

@@ -6,7 +6,7 @@
 import { isUtf8 } from 'node:buffer';
 import { errorMessage, SengiError } from '../../base/errors.js';
 import { formatCount } from '../../base/units.js';
-import { parseJson } from '../../formats/json.js';
+import { parseJsonAsWritten } from '../../formats/json.js';
 import type { Lines } from '../../formats/lines.js';
 import type { Row as DataRow } from '../../formats/values.js';
 import type { Bytes, CellInput, Mutation } from '../api.js';
@@ -71,7 +71,8 @@ export class MutationLines {
     const assignments = fields.slice(1);
     if (assignments.length === 0 || !assignments.every((field) => field.includes('='))) {
       throw new SengiError('BAD_MUTATION', `"${line.slice(0, 60)}" is not a mutation`, {
-        remedy: 'Write ROW, FAMILY:QUALIFIER and VALUE with a tab between each, or ROW and FAMILY:QUALIFIER=VALUE.',
+        remedy:
+          'Write ROW, FAMILY:QUALIFIER and VALUE with a tab between each, or ROW and FAMILY:QUALIFIER=VALUE. For CSV, use `sengi table import TABLE -`.',
       });
     }
     const put = assignments.map((field) => {
@@ -85,7 +86,7 @@ export class MutationLines {
   private parseRecord(line: string): Mutation {
     let record: DataRow;
     try {
-      record = parseJson(line) as DataRow;
+      record = parseJsonAsWritten(line) as DataRow;
     } catch (error) {
       throw new SengiError('BAD_MUTATION', `it is not JSON: ${errorMessage(error)}`);
     }
