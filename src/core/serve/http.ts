@@ -1,6 +1,7 @@
 // Requests and responses as the three interfaces share them. Bodies go straight to and from Node's own streams, a
 // piece at a time, since web streams would copy and queue each piece.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { MessageChannel } from 'node:worker_threads';
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { Context } from 'hono';
@@ -11,6 +12,10 @@ export type Env = { Bindings: HttpBindings };
 export type Exchange = Context<Env>;
 
 const TEXT_PIECE_CHARS = 64 * KIB;
+
+/** A buffer that is sent here is freed at once. Left to the collector, those of an upload cost a fifth of its time. */
+const nowhere = new MessageChannel().port1;
+nowhere.close();
 
 /** The store's path that a URL names below `prefix`. It starts with `/`, from where no path reaches outside. */
 export function pathBelow(prefix: string, url: string): string {
@@ -23,10 +28,16 @@ export function pathBelow(prefix: string, url: string): string {
 
 export const encodePath = (path: string): string => path.split('/').map(encodeURIComponent).join('/');
 
-/** Throws if the request is cut short. A client that waits for leave to send gets it only when the body is wanted. */
+/**
+ * A piece is valid until the next is asked for. Throws if the request is cut short. A client that waits for leave to
+ * send gets it only when the body is wanted.
+ */
 export async function* bodyOf({ env: { incoming, outgoing } }: Exchange): AsyncGenerator<Buffer> {
   if (incoming.headers.expect) outgoing.writeContinue();
-  yield* incoming.iterator({ destroyOnReturn: false });
+  for await (const piece of incoming.iterator({ destroyOnReturn: false })) {
+    yield piece;
+    if (piece.length === piece.buffer.byteLength) nowhere.postMessage(null, [piece.buffer]);
+  }
 }
 
 /**

@@ -80,19 +80,22 @@ export class Timeline {
     const [fromMs, toMs] = this.range;
     const place = (ms: number): number => (PLOT_WIDTH * (ms - fromMs)) / (toMs - fromMs);
     const [left, right] = [place(attempt.startedAt), place(attempt.endedAt ?? this.elapsedMs)];
-    if (UNUSUAL.includes(this.toneOf(attempt))) return [left, Math.max(right - 1, left + UNUSUAL_WIDTH)];
-    return [left, right - left > 4 ? right - 1 : right];
+    return [left, UNUSUAL.includes(this.toneOf(attempt)) ? Math.max(right, left + UNUSUAL_WIDTH) : right];
   }
 
   private draw(): void {
-    const paths = new Map([...this.tones.values(), ...UNUSUAL].map((tone) => [tone, '']));
+    const paths = new Map([...this.tones.values(), 'divider', ...UNUSUAL].map((tone) => [tone, '']));
+    const add = (tone: string, shape: string): unknown => paths.set(tone, paths.get(tone) + shape);
     for (const attempt of this.attempts) {
       const [left, right] = this.spanOf(attempt);
       if (right < 0 || left > PLOT_WIDTH) continue;
       const tone = this.toneOf(attempt);
       const margin = UNUSUAL.includes(tone) ? 1 : 4;
       const top = this.workers.indexOf(attempt.worker) * LANE_PIXELS + margin;
-      paths.set(tone, paths.get(tone) + rectangle(left, top, right - left, LANE_PIXELS - 2 * margin));
+      const height = LANE_PIXELS - 2 * margin;
+      add(tone, rectangle(left, top, right - left, height));
+      // A worker starts an attempt while it finishes the last, so their bars overlap.
+      if (right - left > 4) add('divider', rectangle(left, top, 1, height));
     }
     const height = this.workers.length * LANE_PIXELS;
     const shapes = [...paths].map(([tone, d]) => d && svg(`path.${tone}`, { d }));
