@@ -1,7 +1,6 @@
 import { Flags } from '@oclif/core';
 import { alignColumns, printable, printLines, printNotice } from '../cli/output.js';
 import { SengiCommand } from '../cli/sengi-command.js';
-import { withStore } from '../cli/store.js';
 import { errorCode } from '../core/base/errors.js';
 
 export default class Serve extends SengiCommand {
@@ -33,29 +32,35 @@ export default class Serve extends SengiCommand {
     const givenToken = process.env.SENGI_TOKEN?.trim();
     const token = givenToken || newToken();
     const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
-    await withStore(flags.home, async (store) => {
-      // An empty address would mean every address.
-      const [host, allowedHosts] = [flags.host || '127.0.0.1', flags['allow-host'] ?? []];
-      const server = await startServer(store, { host, port: flags.port, token, allowedHosts, onFault });
-      try {
-        const { authority, isLoopback } = server;
-        if (!isLoopback) printNotice('sengi: warning: other machines can connect, and nothing is encrypted');
-        await printLines(
-          alignColumns([
-            ['Status page', `http://${authority}/${givenToken ? '' : `?token=${token}`}`],
-            ['WebHDFS', `webhdfs://${authority}/`],
-            ['WebDAV', `http://${authority}/dav/`],
-            ['Token', givenToken ? '$SENGI_TOKEN' : token],
-          ]),
-        );
-        printNotice(`Serving ${printable(store.home)}. Ctrl-C stops it.`);
-        await stopped;
-      } finally {
-        await server.close();
-      }
+    const server = await startServer({
+      home: flags.home,
+      host: flags.host || '127.0.0.1', // An empty address would mean every address.
+      port: flags.port,
+      token,
+      allowedHosts: flags['allow-host'] ?? [],
+      onWarning,
+      onFault,
     });
+    try {
+      const { home, authority, isLoopback } = server;
+      if (!isLoopback) onWarning('other machines can connect, and nothing is encrypted');
+      await printLines(
+        alignColumns([
+          ['Status page', `http://${authority}/${givenToken ? '' : `?token=${token}`}`],
+          ['WebHDFS', `webhdfs://${authority}/`],
+          ['WebDAV', `http://${authority}/dav/`],
+          ['Token', givenToken ? '$SENGI_TOKEN' : token],
+        ]),
+      );
+      printNotice(`Serving ${printable(home)}. Ctrl-C stops it.`);
+      await stopped;
+    } finally {
+      await server.close();
+    }
   }
 }
+
+const onWarning = (message: string): void => printNotice(`sengi: warning: ${printable(message)}`);
 
 function onFault(request: string, error: Error): void {
   const text = errorCode(error) ? printable(error.message) : `internal error, which is a bug in sengi\n${error.stack}`;

@@ -11,6 +11,7 @@ test('rclone copies a tree in and out unchanged, and keeps it in step', async ()
     RCLONE_CONFIG: sandbox.write('rclone.conf', ''),
     RCLONE_WEBDAV_URL: `${origin}/dav`,
     RCLONE_WEBDAV_VENDOR: 'owncloud',
+    RCLONE_WEBDAV_PACER_MIN_SLEEP: '0',
     RCLONE_WEBDAV_USER: 'sengi',
     RCLONE_WEBDAV_PASS: (await sandbox.output('rclone obscure -', token)).trim(),
     RCLONE_CREATE_EMPTY_SRC_DIRS: 'true',

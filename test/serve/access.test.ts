@@ -80,6 +80,7 @@ test("no path reaches a local file or sengi's own, and a stored page is only a d
     '..%2F%00system/secret',
   ];
   for (const url of paths.flatMap(urlsOf)) expect((await ask('GET', url, headers)).status, url).toBe(404);
+  expect((await ask('DELETE', '/dav/page.html#2', headers)).status).toBe(400);
   expect((await ask('GET', '/dav/%ff', headers)).status).toBe(400);
   for (const url of urlsOf('page.html')) {
     expect((await ask('GET', url, headers)).headers).toMatchObject({

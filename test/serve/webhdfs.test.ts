@@ -103,6 +103,7 @@ test('a long listing is the same whole and in batches', async () => {
   await store.writeFiles(
     Array.from({ length: 2500 }, (_, i) => ({ path: `/d/${['x', '～', '🐘'][i % 3]}${i}`, source: '' })),
   );
+  await store.createSnapshot('/d', 'hidden');
   const whole = (await json('GET', '/d', 'LISTSTATUS')).FileStatuses.FileStatus;
   expect(whole.map(({ pathSuffix }) => pathSuffix)).toEqual(Array.from(store.list('/d'), ({ name }) => name));
   const paged = [];
@@ -113,7 +114,7 @@ test('a long listing is the same whole and in batches', async () => {
     paged.push(...DirectoryListing.partialListing.FileStatuses.FileStatus);
     remaining.push(DirectoryListing.remainingEntries);
   }
-  expect(remaining).toEqual([1000, 500, 0]);
+  expect(remaining).toEqual([1, 1, 0]);
   expect(paged).toEqual(whole);
   expect((await json('GET', '/d/x0', 'LISTSTATUS')).FileStatuses.FileStatus).toMatchObject([{ pathSuffix: '' }]);
 });
@@ -161,6 +162,9 @@ test('lost data is an error, never a short file that looks whole', async () => {
   expect((await json('GET', '/f', 'GETFILEBLOCKLOCATIONS&offset=5')).BlockLocations.BlockLocation).toMatchObject([
     { offset: 0, length: 2 ** 20 },
     { offset: 2 ** 20, length: 2 ** 19 },
+  ]);
+  expect((await json('GET', '/f', 'GET_BLOCK_LOCATIONS&offset=0&length=1')).LocatedBlocks.locatedBlocks).toMatchObject([
+    { startOffset: 0, block: { numBytes: 2 ** 20 } },
   ]);
   for (const path of replicas()) if (!firstChunk.includes(path)) writeFileSync(path, 'rot');
   await expect((await call('GET', '/f', 'OPEN')).arrayBuffer()).rejects.toThrow();

@@ -19,6 +19,8 @@ nowhere.close();
 
 /** The store's path that a URL names below `prefix`. It starts with `/`, from where no path reaches outside. */
 export function pathBelow(prefix: string, url: string): string {
+  // Cut off there, the name of a file could become that of its directory.
+  if (url.includes('#')) throw new SengiError('INVALID_PATH', 'the URL holds a #', { remedy: 'Write it as %23.' });
   try {
     return `/${decodeURIComponent(new URL(url).pathname.slice(prefix.length + 1))}`;
   } catch {

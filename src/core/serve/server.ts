@@ -9,16 +9,17 @@ import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import { Hono } from 'hono';
 import { errorCode, errorMessage, SengiError } from '../base/errors.js';
 import { KIB } from '../base/units.js';
-import type { Store } from '../dfs/store.js';
+import type { StoreOptions } from '../dfs/api.js';
 import { Access, asHost } from './access.js';
 import type { Env } from './http.js';
+import { PagedStore } from './listing.js';
 import { plainRefusal, remoteException } from './refusals.js';
 import { statusRoutes } from './status/routes.js';
 import { answerWebDav } from './webdav/routes.js';
 import { DAV } from './webdav/xml.js';
 import { answerWebHdfs, WEBHDFS } from './webhdfs/routes.js';
 
-export interface ServerOptions {
+export interface ServerOptions extends StoreOptions {
   /** The address to listen on. */
   host: string;
   /** 0 takes any free port. */
@@ -31,6 +32,7 @@ export interface ServerOptions {
 }
 
 export interface RunningServer {
+  home: string;
   /** Such as `127.0.0.1:9870`. */
   authority: string;
   isLoopback: boolean;
@@ -49,24 +51,28 @@ const SAFETY_HEADERS = new Map([
 
 const FAULTS = ['DATA_LOST', 'NO_MAJORITY', 'TOO_FEW_REPLICAS'];
 
-export async function startServer(store: Store, options: ServerOptions): Promise<RunningServer> {
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
+  const store = new PagedStore(options);
   const listener = getRequestListener(createApp(store, options).fetch);
   // An upload may take any time, a URL may hold the longest row key, and clients reuse a connection for a minute.
   const limits = { requestTimeout: 0, headersTimeout: 60_000, maxHeaderSize: 512 * KIB, keepAliveTimeout: 120_000 };
   const server = createServer({ ...limits, keepAlive: true }, listener).on('checkContinue', listener);
+  store.version(); // Refuses a store that cannot be opened now, rather than at each request.
   const { address, port } = await listen(server, options);
   const isEverywhere = address === '0.0.0.0' || address === '::';
   return {
+    home: store.home,
     authority: `${isEverywhere ? hostname() : asHost(options.host)}:${port}`,
     isLoopback: /^(127\.|::1$)/.test(address),
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');
+      await store.close();
     },
   };
 }
 
-function createApp(store: Store, { token, host, allowedHosts, onFault }: ServerOptions): Hono<Env> {
+function createApp(store: PagedStore, { token, host, allowedHosts, onFault }: ServerOptions): Hono<Env> {
   const access = new Access(token, [host, hostname(), ...allowedHosts]);
   // Routes are matched on the path as it was sent, since a decoded one may hold anything.
   const app = new Hono<Env>({ getPath: (request) => new URL(request.url).pathname });

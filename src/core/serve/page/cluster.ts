@@ -11,10 +11,8 @@ export function clusterView(): View {
   return {
     element,
     async update() {
-      const startedMs = performance.now();
       show(await ask<ClusterStatus | null>('cluster'));
-      // Each look counts every replica, so a large store is looked at less often.
-      return Math.max(3000, 50 * (performance.now() - startedMs));
+      return 3000;
     },
   };
 }

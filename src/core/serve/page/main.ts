@@ -10,6 +10,9 @@ import { tablesView, tableView } from './tables.js';
 import { link, type View } from './view.js';
 
 const RETRY_MS = 3000;
+/** An update is followed by a rest this many times as long, so that watching takes little from a large job or store. */
+const REST_RATIO = 25;
+const MAX_REST_MS = 30_000;
 
 const VIEWS: Record<string, { tab: string; open: (query: URLSearchParams) => View }> = {
   jobs: { tab: 'Jobs', open: jobsView },
@@ -54,7 +57,8 @@ function showAddress(): void {
 }
 
 async function follow(view: View, problem: HTMLElement): Promise<void> {
-  while (view.element.isConnected) {
+  for (let isFirst = true; view.element.isConnected; isFirst = false) {
+    const startedMs = performance.now();
     let waitMs: number | undefined = RETRY_MS;
     try {
       waitMs = await view.update();
@@ -63,7 +67,8 @@ async function follow(view: View, problem: HTMLElement): Promise<void> {
       fill(problem, (error as Error).message);
     }
     if (waitMs === undefined) return;
-    await new Promise((resolve) => setTimeout(resolve, waitMs));
+    const restMs = isFirst ? 0 : Math.min(MAX_REST_MS, REST_RATIO * (performance.now() - startedMs));
+    await new Promise((resolve) => setTimeout(resolve, Math.max(waitMs, restMs)));
     await new Promise(requestAnimationFrame); // Which does not come while the tab is hidden.
   }
 }

@@ -1,10 +1,10 @@
 // The operations that only look.
 import { posix } from 'node:path';
-import { KIB } from '../../base/units.js';
+import { KIB, MIB } from '../../base/units.js';
 import type { FileStatus, FileStore } from '../../dfs/api.js';
 import { Trash } from '../../io/shell/trash.js';
 import { gather, send } from '../http.js';
-import { entriesAfter, statusAt } from '../listing.js';
+import { statusAt } from '../listing.js';
 import type { Call, Operations } from './routes.js';
 import { fileAt } from './transfers.js';
 
@@ -18,13 +18,11 @@ export const questions: Operations = {
   'GET LISTSTATUS': ({ c, store, path }) =>
     send(c, 200, { 'Content-Type': 'application/json' }, gather(wholeListing(store, statusAt(store, path)))),
 
-  // Counting all that remains would make a listing quadratic, so the count stops at one more batch.
+  // Counting all that remains would make a listing quadratic, and clients only ask whether anything does.
   'GET LISTSTATUS_BATCH'({ store, path, parameters }) {
     const status = statusAt(store, path);
     const isFile = status.kind === 'file';
-    const entries = isFile
-      ? [status]
-      : entriesAfter(store, path, parameters.text('startafter') ?? '', 2 * BATCH_ENTRIES);
+    const entries = isFile ? [status] : store.listAfter(path, parameters.text('startafter') ?? '', BATCH_ENTRIES + 1);
     const batch = entries.splice(0, BATCH_ENTRIES).map((entry) => describe(store, entry, isFile ? '' : entry.name));
     const partialListing = { FileStatuses: { FileStatus: batch } };
     return { DirectoryListing: { partialListing, remainingEntries: entries.length } };
@@ -43,7 +41,7 @@ export const questions: Operations = {
 
   // With a trash interval, Hadoop's `rm` moves files to the trash root instead of deleting them.
   'GET GETSERVERDEFAULTS'({ store }) {
-    const { chunkBytes, replication } = store.client?.cluster.config ?? { chunkBytes: 64 * KIB * KIB, replication: 3 };
+    const { chunkBytes, replication } = store.client?.cluster.config ?? { chunkBytes: 64 * MIB, replication: 3 };
     const buffers = { bytesPerChecksum: 64 * KIB, writePacketSize: 64 * KIB, fileBufferSize: 64 * KIB };
     const settings = { blockSize: chunkBytes, replication, trashInterval: TRASH_MINUTES };
     return { FsServerDefaults: { ...settings, ...buffers, encryptDataTransfer: false, checksumType: 1 } };

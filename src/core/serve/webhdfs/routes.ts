@@ -1,8 +1,8 @@
 // WebHDFS, Hadoop's REST interface: `METHOD /webhdfs/v1/PATH?op=OPERATION&…`.
 import { SengiError } from '../../base/errors.js';
-import type { Store } from '../../dfs/store.js';
 import type { Access } from '../access.js';
 import { type Exchange, pathBelow } from '../http.js';
+import type { PagedStore } from '../listing.js';
 import { changes } from './changes.js';
 import { missing, Parameters, storePath } from './parameters.js';
 import { questions } from './questions.js';
@@ -12,7 +12,7 @@ export const WEBHDFS = '/webhdfs/v1';
 
 export interface Call {
   c: Exchange;
-  store: Store;
+  store: PagedStore;
   path: string;
   parameters: Parameters;
 }
@@ -22,7 +22,7 @@ export type Operations = Record<string, (call: Call) => unknown>;
 
 const OPERATIONS: Operations = { ...questions, ...changes, ...transfers };
 
-export async function answerWebHdfs(c: Exchange, store: Store, access: Access): Promise<Response> {
+export async function answerWebHdfs(c: Exchange, store: PagedStore, access: Access): Promise<Response> {
   const parameters = new Parameters(c.req.url);
   access.requireToken(
     [parameters.text('user.name'), parameters.text('delegation')],
