@@ -59,7 +59,9 @@ test.for([
 
 test('a task that times out is killed, and tried as often as asked', async () => {
   const box = boxWithInput();
-  const { stderr } = await box.run("sengi mr run -i ./in/0 --mapper 'sleep 600' --attempts 2 --task-timeout 0.2s");
+  const { stderr } = await box.run(
+    "sengi mr run --workers 1 -i ./in/0 --mapper 'sleep 600' --attempts 2 --task-timeout 0.2s",
+  );
   expect(stderr).toMatch(/map-0 failed after 2 attempts: timed out/);
   await until(() => processesOf(box).length === 0);
 });
@@ -143,7 +145,7 @@ describe('worker slots', () => {
     const box = boxWithInput();
     const busy = box.start("exec sengi mr run -i ./in --workers 1 --mapper 'touch held; sleep 600'");
     await untilFile(box, 'held');
-    expect(await box.output(`${JOB} | sengi mr run --mapper cat --reducers 0`)).toBe(ANSWER);
+    expect(await box.output(`${JOB} | sengi mr run --reducers 0`)).toBe(ANSWER);
     busy.child.kill('SIGINT');
     await busy.outcome;
   });

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { JobFiles } from '../../src/core/engine/history/files.js';
 import { History } from '../../src/core/engine/history/history.js';
 import { pruneHistory } from '../../src/core/engine/history/prune.js';
+import { JobReport } from '../../src/core/engine/job-report.js';
 import { Throughput } from '../../src/core/engine/throughput.js';
 import { Sandbox, temporaryDirectory } from '../support/sandbox.js';
 import { ANSWER, boxWithInput, inTask, JOB, mr, mrOutput, scratchDirectories, takeRuns } from './support.js';
@@ -64,6 +65,25 @@ test.for([
   write('newer', 'head -1');
   await mrOutput(box, 'resume');
   expect(box.read('out/part-00000')).toMatch(/^newer\s+$/);
+});
+
+test("a resumed flow replaces its own earlier output, and no other job's", async () => {
+  const box = boxWithInput();
+  const steps = "await read('./in').save('./out'); await read('./later').count();";
+  box.write('job.ts', `import { flow } from 'sengi'; export default flow(async ({ read }) => { ${steps} });`);
+  expect((await mr(box, 'run ./job.ts --workers 1')).stderr).toMatch(/later: No such file/);
+  expect((await mr(box, 'resume')).stderr).toMatch(/later: No such file/);
+  utimesSync(join(box.dir, 'out/_SUCCESS'), 0, 0);
+  expect((await mr(box, 'resume')).stderr).toMatch(/already exists/);
+});
+
+test("the coordinator does not hold on to finished attempts' logs", () => {
+  const report = new JobReport();
+  const attempt = { at: 0, attemptId: 1, stageId: 'map', task: 0, readBytes: 0, writtenBytes: 0 };
+  report.apply({ ...attempt, type: 'stage-added', tasks: 1 });
+  report.apply({ ...attempt, type: 'attempt-started' });
+  report.apply({ ...attempt, type: 'attempt-ended', outcome: 'done', log: 'chatter' });
+  expect(JSON.stringify([...report.attempts])).not.toContain('chatter');
 });
 
 test('the command that a failure prints replays its task, even from standard input', async () => {

@@ -148,6 +148,12 @@ describe('output', () => {
   });
 });
 
+test('an input whose name is not UTF-8 is pointed out', async () => {
+  const box = new Sandbox();
+  await box.output("touch $'\\xff'");
+  expect((await mr(box, 'run -i ./')).stderr).toMatch(/its name is not UTF-8/);
+});
+
 test('a store path that is missing but exists locally is pointed out', async () => {
   const box = new Sandbox();
   box.write('data.txt', 'x\n');

@@ -1,6 +1,8 @@
 // A job's side of the history: its record, its checkpoints, and what becomes of its data when it ends.
 import { errorCode, errorMessage, isSystemError, SengiError } from '../base/errors.js';
 import { isNoSpace } from '../io/sinks/full-disk.js';
+import { outputMark } from '../io/sinks/replace-output.js';
+import type { SinkSpec } from '../io/sinks/sink.js';
 import type { Storage } from '../io/storage.js';
 import { TaskError } from './attempt.js';
 import { Checkpoints } from './checkpoints.js';
@@ -29,7 +31,8 @@ export class JobJournal {
   ) {
     const { home, name, command, rerun } = options;
     const run = (rerun?.record.run ?? 0) + 1;
-    const facts = { id, name, run, command, workers, directory: process.cwd(), pid: process.pid };
+    const outputMarks = rerun?.record.outputMarks ?? [];
+    const facts = { id, name, run, command, workers, outputMarks, directory: process.cwd(), pid: process.pid };
     try {
       if (!rerun?.replay)
         this.recorder = new Recorder(home, { ...facts, state: 'running', startedMs: Date.now() }, hooks);
@@ -42,6 +45,18 @@ export class JobJournal {
     this.checkpoints = new Checkpoints(new JobFiles(home, id), run, storage, hooks.onKeep);
     if (rerun) storage.earlierSpools = [...this.checkpoints.kept.spools];
     if (this.recorder) this.timer = setInterval(() => this.tolerate(this.checkpoints!.save()), CHECKPOINT_MS).unref();
+  }
+
+  /** A job of several plans may fail after it has committed an output, which a resumed run then meets. */
+  async noteCommit({ location }: SinkSpec): Promise<void> {
+    if (!this.recorder || !this.checkpoints) return;
+    await this.tolerate(outputMark(this.storage, location).then((mark) => mark && this.recorder!.addOutputMark(mark)));
+  }
+
+  /** Whether what stands there is still what an earlier run of this job committed. */
+  async hasCommitted({ location }: SinkSpec): Promise<boolean> {
+    const marks = this.options.rerun?.record.outputMarks ?? [];
+    return marks.length > 0 && marks.includes((await outputMark(this.storage, location)) ?? '');
   }
 
   /** Saves what a later run or a replay can use, while the sinks are still open. */

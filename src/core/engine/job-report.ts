@@ -63,7 +63,7 @@ export class JobReport {
         this.advance(event);
         break;
       case 'attempt-ended': {
-        const attempt = Object.assign(this.advance(event), { end: event });
+        const attempt = Object.assign(this.advance(event), { end: { ...event, log: '' } }); // Logs would add up.
         const stage = this.stages.get(attempt.stageId)!;
         const { counters, heavyKeys } = event;
         this.running.delete(attempt);

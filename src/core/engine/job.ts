@@ -218,7 +218,10 @@ export class Job {
     };
     const { sink } = state.stage;
     if (isReplayed || (sink && this.replay)) state.sink = new StdoutSink(this.storage, context);
-    else if (sink) state.sink = await openSink(sink, this.storage, context);
+    else if (sink) {
+      const overwrite = sink.overwrite || (await this.journal?.hasCommitted(sink));
+      state.sink = await openSink({ ...sink, overwrite }, this.storage, context);
+    }
   }
 
   /** Takes over the tasks that an earlier run of the job finished. */
@@ -264,9 +267,10 @@ export class Job {
     }
   }
 
-  private async commit({ sink, tasks }: StageState): Promise<void> {
+  private async commit({ stage, sink, tasks }: StageState): Promise<void> {
     if (sink === undefined) return;
     await writingTo(sink.shown, () => sink.commit());
+    await this.journal?.noteCommit(stage.sink!);
     const parts = tasks.flatMap((task) => task.output!.parts);
     const bytes = parts.reduce((sum, part) => sum + part.size, 0);
     this.emit({ type: 'output-committed', shown: sink.shown, files: sink.streams ? 0 : parts.length, bytes });

@@ -100,6 +100,9 @@ async function describe(storage: Storage, entry: Entry): Promise<InputFile> {
       source: { kind: 'store', layout: reader.layout() },
     };
   }
+  if (status.kind === 'other' && status.name.includes('\ufffd')) {
+    throw new SengiError('BAD_NAME', `cannot read ${shown}: its name is not UTF-8`, { remedy: 'Rename it.' });
+  }
   if (status.kind === 'other')
     return { ...(await spool(storage, () => readInOrder(path) as Readable, shown, uri)), codec };
   const { size, modifiedMs, version } = status;

@@ -29,6 +29,8 @@ export interface JobRecord {
   error?: string;
   /** The arguments of `sengi`, if it was started by a command that can be run again. */
   command?: string[] | undefined;
+  /** The marks of the outputs that it has committed, in any run. A later run may replace those. */
+  outputMarks?: string[];
   directory: string;
   pid: number;
   workers: number;

@@ -77,6 +77,11 @@ export class Recorder {
     this.unwritten.events += `${JSON.stringify(event.type === 'attempt-ended' ? { ...event, log: '' } : event)}\n`;
   }
 
+  addOutputMark(mark: string): void {
+    this.record.outputMarks = [...(this.record.outputMarks ?? []), mark];
+    this.tolerate(() => this.files.writeRecord(this.record));
+  }
+
   close(state: JobState, error: string | undefined): void {
     clearInterval(this.timer);
     this.flush();

@@ -31,13 +31,14 @@ export class LocalSink implements Sink {
       });
     }
     await check();
-    return new LocalSink(output, makeStagingDirectory(output, storage, context), check);
+    return new LocalSink(output, makeStagingDirectory(output, storage, context), check, context);
   }
 
   private constructor(
     private readonly output: Place,
     staging: string,
     private readonly checkOccupant: () => Promise<Occupant>,
+    private readonly context: SinkContext,
   ) {
     this.shown = output.shown;
     this.target = { kind: 'local', directory: staging, output: output.shown };
@@ -72,6 +73,7 @@ export class LocalSink implements Sink {
     if ((await this.checkOccupant()) === 'output') disk.rename(path, old);
     disk.rename(this.gathered, path);
     for (let child = path; child !== existingParent; child = dirname(child)) await disk.syncDirectory(dirname(child));
+    this.context.removeOnExit(old);
     await removeInBackground(old);
   }
 

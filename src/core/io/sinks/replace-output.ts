@@ -1,7 +1,9 @@
 // The rules for an output path at which something already stands.
 import { SengiError } from '../../base/errors.js';
 import { nodeDisk } from '../../disk/node-disk.js';
-import { type Entry, entriesIn, entryAt, isWithin, type Place } from '../place.js';
+import type { Location } from '../location.js';
+import { childOf, type Entry, entriesIn, entryAt, isWithin, type Place } from '../place.js';
+import type { Storage } from '../storage.js';
 import { walk } from '../walk.js';
 import { SUCCESS_FILE, WRITING_FILE } from './sink.js';
 
@@ -32,6 +34,13 @@ export async function occupantToReplace(
     (await holdsOnlyParts(entry))
     ? 'output'
     : 'other';
+}
+
+/** Tells one job's output at a path from any other's. Undefined where none stands. */
+export async function outputMark(storage: Storage, location: Location): Promise<string | undefined> {
+  const marker =
+    'path' in location && (await entryAt(childOf(await storage.fileSystems.place(location), SUCCESS_FILE)));
+  return marker ? `${marker.fs.origin}${marker.path} ${marker.status.modifiedMs}` : undefined;
 }
 
 export function notAnOutput({ shown }: Place): SengiError {
