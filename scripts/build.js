@@ -11,7 +11,7 @@ import { leanOclif } from './lean-oclif.js';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 /** Dependencies on the start-up path of most commands, where finding and reading their files would cost too much. */
-const INLINED = ['@oclif/core', 'msgpackr', 'split2'];
+const INLINED = ['@oclif/core', 'msgpackr', 'split2', 'hyparquet', 'hysnappy'];
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 const dependencies = Object.keys(manifest.dependencies);

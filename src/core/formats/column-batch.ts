@@ -6,17 +6,22 @@ import { blankRow, type Column, type Row, toPlain, type Value } from './values.j
 export class ColumnBatch implements RowBatch {
   readonly length: number;
   private readonly columns: readonly Column[];
-  private readonly values: readonly Value[][];
+  private readonly values: readonly ArrayLike<Value>[];
   private readonly positionOf: (row: number) => number;
 
-  constructor(columns: readonly Column[], values: Value[][], length: number, positionOf: (row: number) => number) {
+  constructor(
+    columns: readonly Column[],
+    values: ArrayLike<Value>[],
+    length: number,
+    positionOf: (row: number) => number,
+  ) {
     this.columns = columns;
     this.values = values;
     this.length = length;
     this.positionOf = positionOf;
   }
 
-  column(name: string): Value[] {
+  column(name: string): ArrayLike<Value> {
     return this.values[this.columns.findIndex((column) => column.name === name)] ?? Array(this.length).fill(null);
   }
 

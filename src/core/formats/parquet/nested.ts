@@ -2,6 +2,7 @@
 import type { SchemaTree } from 'hyparquet';
 import { assembleLists, assembleNested } from 'hyparquet/src/assemble.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
+import { getMaxDefinitionLevel } from 'hyparquet/src/schema.js';
 import { toInteger, toPlain, type Value } from '../values.js';
 import type { Page } from './pages.js';
 import { readingOf } from './parquet-types.js';
@@ -18,9 +19,15 @@ export function assemble(field: SchemaTree, leaves: readonly Leaf[]): Value[] {
   for (const { path, pages } of leaves) {
     const { column } = readingOf(path.at(-1)!, { asLeaf: true });
     const rows: unknown[] = [];
-    for (const { values, definitions, repetitions } of pages) {
-      const plain = values.map((value) => toPlain(value, column));
-      assembleLists(rows, Array.from(definitions), Array.from(repetitions), plain, path);
+    for (const { length, count, take, definitions, repetitions } of pages) {
+      const plain = Array.from(take(count) as Value[], (value) => toPlain(value, column));
+      assembleLists(
+        rows,
+        Array.from(definitions ?? Array(length).fill(getMaxDefinitionLevel(path))),
+        Array.from(repetitions ?? Array(length).fill(0)),
+        plain,
+        path,
+      );
     }
     columns.set(path.at(-1)!.path.join('.'), rows);
   }

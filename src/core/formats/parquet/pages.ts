@@ -9,16 +9,21 @@ import { byteStreamSplit } from 'hyparquet/src/encoding.js';
 import { readPlain } from 'hyparquet/src/plain.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
 import { viewOf } from '../../base/bytes.js';
+import { StringCutter } from '../text/string-cutter.js';
 import type { Value } from '../values.js';
-import { readingOf } from './parquet-types.js';
-import { readRuns } from './run-lengths.js';
+import { readingOf, strings, type Values } from './parquet-types.js';
+import { isAllOnes, readRuns } from './run-lengths.js';
 
 export interface Page {
-  /** Stored values, without the nulls. */
-  values: Value[];
-  /** For each value or null, how much of its path is there, and at what depth it repeats. */
-  definitions: Int32Array;
-  repetitions: Int32Array;
+  /** Values and nulls. */
+  length: number;
+  /** How many are not null. */
+  count: number;
+  /** The next so many of those. They are made only when asked for, so that they die young. */
+  take(count: number): Values;
+  /** For each value or null, how much of its path is there and at what depth it repeats, unless there is no choice. */
+  definitions: Int32Array | undefined;
+  repetitions: Int32Array | undefined;
 }
 
 /** `path` leads from the schema's root to the chunk's column. */
@@ -32,7 +37,7 @@ export function* readPages(
   const { convert } = readingOf(path.at(-1)!, { asLeaf: true });
   const maxLevels = [getMaxRepetitionLevel(path), getMaxDefinitionLevel(path)];
   const reader = { view: viewOf(bytes), offset: 0 };
-  let dictionary: Value[] = [];
+  let dictionary: Values = [];
   while (reader.offset < bytes.length) {
     const header = parquetHeader(reader);
     let body = bytes.subarray(reader.offset, reader.offset + header.compressed_page_size);
@@ -52,35 +57,74 @@ export function* readPages(
     const [repetitions, definitions] = maxLevels.map((max, kind) => {
       const start = v1 && max > 0 ? 4 : 0;
       const end = start > 0 ? start + viewOf(body).getUint32(0, true) : lengths[kind]!;
-      const levels = readRuns(body.subarray(start, end), 32 - Math.clz32(max), data.num_values);
+      const runs = body.subarray(start, end);
+      const levels =
+        max === 0 || (kind === 1 && max === 1 && isAllOnes(runs, data.num_values))
+          ? undefined
+          : readRuns(runs, 32 - Math.clz32(max), data.num_values);
       body = body.subarray(end);
       return levels;
-    }) as [Int32Array, Int32Array];
+    });
     if (v2 && v2.is_compressed !== false && body.length > 0) {
       body = decompressPage(body, header.uncompressed_page_size - lengths[0]! - lengths[1]!, chunk.codec, compressors);
     }
-    const count = countOf(maxLevels[1]!, definitions);
-    const values = data.encoding.endsWith('_DICTIONARY')
-      ? lookUp(readRuns(body.subarray(1), body[0] ?? 0, count), dictionary)
-      : convert(decode(body, data.encoding, element, count));
-    yield { values, definitions, repetitions };
+    const count = definitions ? countOf(maxLevels[1]!, definitions) : data.num_values;
+    let take: Page['take'];
+    if (data.encoding.endsWith('_DICTIONARY'))
+      take = inSteps(readRuns(body.subarray(1), body[0] ?? 0, count), lookUpIn(dictionary));
+    else if (data.encoding === 'PLAIN' && convert === strings) take = plainStrings(body);
+    else take = inSteps(decode(body, data.encoding, element, count), convert);
+    yield { length: data.num_values, count, take, definitions, repetitions };
   }
 }
 
-/** A page of a column that is not nested, as one value or null for each row. */
-export function withNulls({ values: present, definitions }: Page): Value[] {
-  if (present.length === definitions.length) return present;
-  const values = new Array<Value>(definitions.length);
-  for (let i = 0, next = 0; i < values.length; i++) values[i] = definitions[i] === 1 ? present[next++]! : null;
+/** Some rows of a page of a column that is not nested, which follow those taken before. */
+export function takeRows({ definitions, take }: Page, start: number, end: number): Values {
+  const count = definitions ? countOf(1, definitions.subarray(start, end)) : end - start;
+  const present = take(count);
+  if (count === end - start) return present;
+  const values = new Array<Value>(end - start);
+  for (let i = 0, next = 0; i < values.length; i++) values[i] = definitions![start + i] === 1 ? present[next++]! : null;
   return values;
 }
+
+export function inSteps<T extends DecodedArray>(data: T, convert: (part: T) => Values): Page['take'] {
+  let taken = 0;
+  return (count) => {
+    taken += count;
+    if (taken > data.length) throw tooFew();
+    return convert((Array.isArray(data) ? data.slice(taken - count, taken) : data.subarray(taken - count, taken)) as T);
+  };
+}
+
+/** Each is a u32 length and that many bytes. */
+function plainStrings(bytes: Uint8Array): Page['take'] {
+  const view = viewOf(bytes);
+  let position = 0;
+  return (count) => {
+    let end = position;
+    for (let i = 0; i < count; i++) end += 4 + view.getUint32(end, true);
+    if (end > bytes.length) throw tooFew();
+    const cutter = new StringCutter(Buffer.from(bytes.buffer, bytes.byteOffset + position, end - position));
+    const values = new Array<Value>(count);
+    for (let i = 0, at = 0; i < count; i++) {
+      const start = at + 4;
+      at = start + view.getInt32(position + at, true);
+      values[i] = cutter.cut(start, at);
+    }
+    position = end;
+    return values;
+  };
+}
+
+const tooFew = (): Error => new Error('a page does not have as many values as it says');
 
 function decode(bytes: Uint8Array, encoding: Encoding, element: SchemaElement, count: number): DecodedArray {
   const reader = { view: viewOf(bytes), offset: 0 };
   if (count === 0) return [];
   switch (encoding) {
     case 'PLAIN':
-      if (count > 8 * bytes.length) throw new Error('a page does not have as many values as it says');
+      if (count > 8 * bytes.length) throw tooFew();
       return readPlain(reader, element.type!, count, element.type_length);
     case 'RLE':
       return Array.from(readRuns(bytes.subarray(4), 1, count), Boolean);
@@ -108,12 +152,31 @@ function countOf(level: number, levels: Int32Array): number {
   return count;
 }
 
-function lookUp(indexes: Int32Array, dictionary: readonly Value[]): Value[] {
+// One loop for each kind of array, since a loop that has seen several kinds is slow for all of them.
+function lookUpIn(dictionary: Values): (indexes: Int32Array) => Values {
+  return (indexes) => {
+    let outside = 0;
+    for (let i = 0, last = dictionary.length - 1; i < indexes.length; i++) outside |= last - indexes[i]!;
+    if (outside < 0) throw new Error('a page refers to a value that its dictionary lacks');
+    if (dictionary instanceof Int32Array) return lookUpIntegers(indexes, dictionary);
+    return dictionary instanceof Float64Array ? lookUpDoubles(indexes, dictionary) : lookUpOthers(indexes, dictionary);
+  };
+}
+
+/** In place, as each index is used once. */
+function lookUpIntegers(indexes: Int32Array, dictionary: Int32Array): Int32Array {
+  for (let i = 0; i < indexes.length; i++) indexes[i] = dictionary[indexes[i]!]!;
+  return indexes;
+}
+
+function lookUpDoubles(indexes: Int32Array, dictionary: Float64Array): Float64Array {
+  const values = new Float64Array(indexes.length);
+  for (let i = 0; i < indexes.length; i++) values[i] = dictionary[indexes[i]!]!;
+  return values;
+}
+
+function lookUpOthers(indexes: Int32Array, dictionary: readonly Value[]): Value[] {
   const values = new Array<Value>(indexes.length);
-  for (let i = 0; i < values.length; i++) {
-    const value = dictionary[indexes[i]!];
-    if (value === undefined) throw new Error('a page refers to a value that its dictionary lacks');
-    values[i] = value;
-  }
+  for (let i = 0; i < indexes.length; i++) values[i] = dictionary[indexes[i]!]!;
   return values;
 }

@@ -14,7 +14,10 @@ import {
   type Value,
 } from '../values.js';
 
-type Convert = (data: DecodedArray) => Value[];
+/** Stored values. Numbers stay in typed arrays, where they need no boxes. */
+export type Values = Value[] | Int32Array | Float64Array;
+
+type Convert = (data: DecodedArray) => Values;
 
 /** The Julian day of 1 January 1970. */
 const EPOCH_DAY = 2_440_588n;
@@ -41,7 +44,7 @@ export function readingOf(field: SchemaTree, { asLeaf = false } = {}): { column:
     case 'TIMESTAMP':
       return as('timestamp', micros(field.element, whole));
     case 'TIME':
-      return as('string', (data) => (micros(field.element, whole)(data) as Integer[]).map(timeText));
+      return as('string', (data) => Array.from(micros(field.element, whole)(data) as Integer[], timeText));
     case 'STRING':
     case 'UTF8':
     case 'ENUM':
@@ -91,28 +94,42 @@ function each<T>(convert: (value: T) => Value): Convert {
   return (data) => Array.from(data as ArrayLike<T>, (value) => convert(value));
 }
 
-function copy(data: DecodedArray): Value[] {
+function copy(data: DecodedArray): Values {
+  if (data instanceof Int32Array || data instanceof Float64Array) return data;
   const values = new Array<Value>(data.length);
   for (let i = 0; i < values.length; i++) values[i] = data[i];
   return values;
 }
 
 /** Reads the two halves as numbers, since making a bigint of each value would cost more than all the rest. */
-function int64s(data: DecodedArray): Value[] {
+function int64s(data: DecodedArray): Values {
   if (!(data instanceof BigInt64Array)) return each(toInteger)(data);
   const halves = new Int32Array(data.buffer, data.byteOffset, 2 * data.length);
-  const values = new Array<Value>(data.length);
+  return narrowed(halves) ?? widened(halves) ?? each(toInteger)(data);
+}
+
+function narrowed(halves: Int32Array): Int32Array | undefined {
+  const values = new Int32Array(halves.length >> 1);
   for (let i = 0; i < values.length; i++) {
     const low = halves[2 * i]!;
+    if (halves[2 * i + 1] !== low >> 31) return undefined;
+    values[i] = low;
+  }
+  return values;
+}
+
+function widened(halves: Int32Array): Float64Array | undefined {
+  const values = new Float64Array(halves.length >> 1);
+  for (let i = 0; i < values.length; i++) {
     const high = halves[2 * i + 1]!;
-    if (high === low >> 31) values[i] = low;
-    else values[i] = Math.abs(high) < 2 ** 21 ? high * 2 ** 32 + (low >>> 0) : toInteger(data[i]!);
+    if (Math.abs(high) >= 2 ** 21) return undefined;
+    values[i] = high * 2 ** 32 + (halves[2 * i]! >>> 0);
   }
   return values;
 }
 
 /** The values of a page are mostly views of one buffer, in order. */
-function strings(data: DecodedArray): string[] {
+export function strings(data: DecodedArray): string[] {
   const views = data as Uint8Array[];
   const [first, last] = [views[0], views.at(-1)];
   if (!first || !last || views.some((view) => view.buffer !== first.buffer)) {
