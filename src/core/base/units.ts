@@ -13,7 +13,7 @@ export function parseSize(text: string): number {
   if (!match) {
     throw new SengiError('USAGE', `"${text}" is not a size`, { remedy: 'Write it like 64K, 512M or 2G.' });
   }
-  return Math.round(Number(match[1]) * KIB ** SIZE_PREFIXES.indexOf(match[2] ?? ''));
+  return toWhole(Number(match[1]) * KIB ** SIZE_PREFIXES.indexOf(match[2] ?? ''), text);
 }
 
 export function formatSize(bytes: number): string {
@@ -29,7 +29,12 @@ export function parseDuration(text: string): number {
       remedy: 'Write it like 30s, 10m, 2h or 7d.',
     });
   }
-  return Math.round(Number(match[1]) * MS_PER_UNIT[match[2] ?? 's']!);
+  return toWhole(Number(match[1]) * MS_PER_UNIT[match[2] ?? 's']!, text);
+}
+
+function toWhole(amount: number, text: string): number {
+  if (amount <= Number.MAX_SAFE_INTEGER) return Math.round(amount);
+  throw new SengiError('USAGE', `"${text}" is too large`, { remedy: 'Check its digits and its unit.' });
 }
 
 export function formatDuration(ms: number): string {
