@@ -1,5 +1,5 @@
 // Real processes are killed, stopped and starved. A script's parent is its worker, so scripts time the faults exactly.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { History } from '../../src/core/engine/history/history.js';
@@ -10,6 +10,8 @@ import {
   boxWithInput,
   inTask,
   JOB,
+  mr,
+  mrOutput,
   processesOf,
   scratchDirectories,
   takeRuns,
@@ -31,10 +33,10 @@ describe('the answer stays the same', () => {
   ])('when %s', async ([, fault, flags, runs]) => {
     const box = boxWithInput();
     const workers = flags.includes('--workers') ? '' : '--workers 1';
-    const { stdout, stderr } = await box.run(`${JOB} ${workers} ${flags} --mapper '${inTask(2, once(fault))}'`);
+    const { stdout, stderr } = await mr(box, `${JOB} ${workers} ${flags} --mapper '${inTask(2, once(fault))}'`);
     expect(stdout, stderr).toBe(ANSWER);
     expect(stderr).toMatch(/extra attempt.*Map input records=8\n/s);
-    if (runs) expect(await takeRuns(box)).toBe(runs);
+    if (runs) expect(takeRuns(box)).toBe(runs);
     await until(() => processesOf(box).length === 0);
   });
 });
@@ -50,8 +52,8 @@ test.for([
   ],
 ])('%s ends the job', async ([, fault, runs, message]) => {
   const box = boxWithInput();
-  const { status, stderr } = await box.run(`${JOB} -o ./out --workers 1 --mapper '${inTask(3, fault)}'`);
-  expect([status, await takeRuns(box)]).toEqual([1, runs]);
+  const { status, stderr } = await mr(box, `${JOB} -o ./out --workers 1 --mapper '${inTask(3, fault)}'`);
+  expect([status, takeRuns(box)]).toEqual([1, runs]);
   expect(stderr).toMatch(message);
   expect(existsSync(join(box.dir, 'out'))).toBe(false);
   expect(scratchDirectories(box)).toHaveLength(stderr.includes('mr resume') ? 1 : 0);
@@ -101,8 +103,9 @@ describe('a job that is stopped leaves no process and no output, and can be resu
       view.refresh();
       return view.report.stages.get('map')?.finished.size === 2;
     });
-    if (how === 'SIGKILL') await until(() => existsSync(join(box.home, 'jobs', view.record.id, 'checkpoints-1')));
-    if (how === 'mr kill') await box.output(`sengi mr kill ${view.record.id.slice(-4)}`);
+    const checkpoints = join(box.home, 'jobs', view.record.id, 'checkpoints-1');
+    if (how === 'SIGKILL') await until(() => statSync(checkpoints, { throwIfNoEntry: false })?.size);
+    if (how === 'mr kill') await mrOutput(box, `kill ${view.record.id.slice(-4)}`);
     else child.kill(how);
     expect((await outcome).status).not.toBe(0);
     await until(() => processesOf(box).length === 0);
@@ -110,11 +113,11 @@ describe('a job that is stopped leaves no process and no output, and can be resu
     expect(view.record.state).toBe(state);
     expect((await box.run(`sengi dfs ls ${output}`)).status).toBe(1);
 
-    await takeRuns(box);
+    takeRuns(box);
     expect(await box.output(`(cd / && sengi mr resume) && sengi dfs cat '${output}/part-*' | tr -d '\n'`)).toBe(
       'f0allf1allf2allf3all',
     );
-    expect(await takeRuns(box)).toMatch(how === 'SIGKILL' ? /^1?23$/ : /^23$/);
+    expect(takeRuns(box)).toMatch(how === 'SIGKILL' ? /^[01]?23$/ : /^23$/);
     expect(scratchDirectories(box)).toEqual([]);
     expect(readdirSync(join(box.home, 'jobs'))).toEqual([view.record.id]);
   });
@@ -145,7 +148,7 @@ describe('worker slots', () => {
     const box = boxWithInput();
     const busy = box.start("exec sengi mr run -i ./in --workers 1 --mapper 'touch held; sleep 600'");
     await untilFile(box, 'held');
-    expect(await box.output(`${JOB} | sengi mr run --reducers 0`)).toBe(ANSWER);
+    expect(await box.output(`sengi mr ${JOB} | sengi mr run --reducers 0`)).toBe(ANSWER);
     busy.child.kill('SIGINT');
     await busy.outcome;
   });

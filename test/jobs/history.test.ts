@@ -12,7 +12,7 @@ import { ANSWER, boxWithInput, inTask, JOB, mr, mrOutput, scratchDirectories, ta
 test('status and logs tell what a job did, and its history does not stand in the way of a store', async () => {
   const box = boxWithInput();
   const mapper = inTask(1, 'echo reporter:counter:G,n,5 >&2; seq 80000 100000 >&2');
-  await box.output(`${JOB} --reducers 2 --compress-shuffle --name counting --mapper '${mapper}'`);
+  await mrOutput(box, `${JOB} --workers 1 --reducers 2 --compress-shuffle --name counting --mapper '${mapper}'`);
   expect(readdirSync(box.home)).toEqual(['jobs']);
 
   const status = JSON.parse(await mrOutput(box, 'status --json'));
@@ -31,7 +31,7 @@ test('status and logs tell what a job did, and its history does not stand in the
 });
 
 test('a job runs even where no history can be written', async () => {
-  const { stdout, stderr } = await boxWithInput().run(`${JOB} --home missing/home`);
+  const { stdout, stderr } = await mr(boxWithInput(), `${JOB} --home missing/home`);
   expect(stdout).toBe(ANSWER);
   expect(stderr).toMatch(/warning: the job is not recorded/);
 });
@@ -40,9 +40,9 @@ test('resume runs what is unfinished, and what has a new input or script', async
   const box = boxWithInput();
   box.write('map.sh', `#!/bin/sh\n${inTask(3, 'test -d mended || exit 1')}`, 0o755);
   box.write('reduce.sh', '#!/bin/sh\nexit 1', 0o755);
-  const resume = async () => [(await mr(box, 'resume')).stdout, await takeRuns(box)];
+  const resume = async () => [(await mr(box, 'resume')).stdout, takeRuns(box)];
   await mr(box, 'run -i ./in --whole-files --workers 1 --mapper ./map.sh --reducer ./reduce.sh');
-  expect(await takeRuns(box)).toBe('0123');
+  expect(takeRuns(box)).toBe('0123');
   mkdirSync(join(box.dir, 'mended'));
   expect(await resume()).toEqual(['', '3']);
   box.write('map.sh', `#!/bin/sh\n${inTask(9, ':')}`);
@@ -92,7 +92,7 @@ test('the command that a failure prints replays its task, even from standard inp
   const { stderr } = await box.run('sengi mr run --mapper ./map.sh -o ./out', 'b\na\n');
   const [replay] = /sengi mr replay .*/.exec(stderr);
   expect(await box.run(replay)).toMatchObject({ status: 1, stderr: expect.stringMatching(/^broken\n/) });
-  expect(await box.output(`${replay} --print-input`)).toBe('b\na\n');
+  expect(await mrOutput(box, `${replay.slice('sengi mr '.length)} --print-input`)).toBe('b\na\n');
   box.write('map.sh', '#!/bin/sh\ntr a-z A-Z');
   expect(await box.output(replay.replace('map-0', 'reduce-0'))).toBe('A\nB\n');
   expect(readdirSync(box.dir)).toEqual(['map.sh']);

@@ -86,7 +86,7 @@ describe('in a pipeline', () => {
     const box = new Sandbox();
     const job = `sengi mr run --mapper 'cut -f2' --reducer 'uniq -c | tr -s " "'`;
     expect(await box.output(job, 'x\tb\ny\ta\nz\tb')).toBe(' 1 a\n 2 b\n');
-    expect(await box.output("sengi mr run --reducer 'wc -l' | tr -d ' '")).toBe('0\n');
+    expect(await box.output("sengi mr run --workers 1 --reducer 'wc -l' | tr -d ' '")).toBe('0\n');
   });
 
   test('ends quietly when its reader has had enough', async () => {
@@ -98,7 +98,7 @@ describe('in a pipeline', () => {
   test('scripts can open their streams by name, even late', async () => {
     const box = new Sandbox();
     const mapper = 'echo note > /dev/stderr; sleep 0.1; cat /dev/stdin > /dev/stdout';
-    expect(await box.output(`sengi mr run --mapper '${mapper}'`, 'b\na\n')).toBe('a\nb\n');
+    expect(await box.output(`sengi mr run --workers 1 --mapper '${mapper}'`, 'b\na\n')).toBe('a\nb\n');
   });
 });
 
@@ -106,8 +106,9 @@ describe('output', () => {
   test.for(['./out', '/out'])('a failing script leaves none at %s, and says why', async (output) => {
     const box = new Sandbox();
     box.write('in', 'a\nb\n');
-    const { status, stderr } = await box.run(
-      `sengi mr run -i ./in -o ${output} --reducer 'cat; echo oh no >&2; exit 3'`,
+    const { status, stderr } = await mr(
+      box,
+      `run --workers 1 -i ./in -o ${output} --reducer 'cat; echo oh no >&2; exit 3'`,
     );
     expect(status).toBe(1);
     expect(stderr).toMatch(/the reducer `cat; echo oh no >&2; exit 3` exited with status 3.*\n +oh no\n/s);

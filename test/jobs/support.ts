@@ -6,7 +6,7 @@ import { splitCommand } from '../../src/core/jobs/hadoop/command-line.js';
 import { PROJECT, Sandbox } from '../support/sandbox.js';
 
 /** Counts keys of `in/0` to `in/3`, a map task each. */
-export const JOB = 'sengi mr run -i ./in --whole-files --reducer \'uniq -c | tr -s " "\'';
+export const JOB = 'run -i ./in --whole-files --reducer \'uniq -c | tr -s " "\'';
 export const ANSWER = ' 4 all\n 1 f0\n 1 f1\n 1 f2\n 1 f3\n';
 
 /**
@@ -56,8 +56,10 @@ export const inTask = (task, action) =>
   `echo $mapred_task_partition >> runs; if [ $mapred_task_partition = ${task} ]; then ${action}; fi; cat`;
 
 /** The tasks that such scripts ran for since the last call, in order of their numbers. */
-export async function takeRuns(box) {
-  return (await box.output('sort runs | tr -d "\n"; : > runs')).trim();
+export function takeRuns(box) {
+  const runs = box.read('runs').split('\n').sort().join('');
+  box.write('runs', '');
+  return runs;
 }
 
 export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 25 });
