@@ -58,6 +58,20 @@ function topicBundle(topic) {
   return build({ ...commonJs, stdin, outfile: `dist/topic-${topic}.cjs` });
 }
 
+/** What is sent to Spark. Executors have no node_modules, so these bundles hold every dependency that a task loads. */
+function sparkFiles() {
+  const glue = ['driver', 'sengi_executor'].map((name) => ({ in: `src/core/engine/spark/${name}.py`, out: name }));
+  const programs = { 'sengi-worker': 'src/worker.ts', 'sengi-slot': 'src/spark-slot.ts' };
+  return build({
+    ...commonJs,
+    entryPoints: [...glue, ...Object.entries(programs).map(([out, path]) => ({ in: path, out }))],
+    external: [],
+    loader: { '.py': 'copy' },
+    outdir: 'dist/spark',
+    outExtension: { '.js': '.cjs' },
+  });
+}
+
 /** Every command at once, for oclif's help, completion and suggestions. */
 function catalogBundle() {
   const stdin = generated([
@@ -82,6 +96,7 @@ await Promise.all([
   }),
   build({ ...commonJs, entryPoints: ['src/worker.ts'], outfile: 'dist/worker.cjs' }),
   build({ bundle: true, minify: true, entryPoints: ['src/core/serve/page/main.ts'], outdir: 'dist/page' }),
+  sparkFiles(),
   catalogBundle(),
   ...[...new Set(commandPaths.map(topicOf))].map(topicBundle),
 ]);

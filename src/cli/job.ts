@@ -11,6 +11,7 @@ import type { JobReport } from '../core/engine/job-report.js';
 import { refuseCredentials } from '../core/io/location.js';
 import { printable, printNotice, writeOutput } from './output.js';
 import { progressBar, withProgress } from './progress.js';
+import { type SparkFlags, sparkOptionsOf } from './spark-flags.js';
 
 export const jobFlags = {
   workers: Flags.integer({
@@ -33,7 +34,7 @@ export const jobFlags = {
   quiet: Flags.boolean({ char: 'q', summary: 'Print no progress and no summary' }),
 };
 
-export type JobFlags = Partial<Interfaces.InferredFlags<typeof jobFlags>> & {
+export type JobFlags = Partial<Interfaces.InferredFlags<typeof jobFlags>> & SparkFlags & {
   home?: string | undefined;
   /** The arguments of `sengi`, if `mr resume` and `mr replay` can run them again. */
   command?: string[];
@@ -63,6 +64,11 @@ export async function runJobCommand(flags: JobFlags, work: (job: Job) => Promise
     writeOutput: flags.writeOutput ?? writeOutput,
     signal: flags.signal ? AbortSignal.any([controller.signal, flags.signal]) : controller.signal,
   };
+  const spark = flags.rerun?.replay ? undefined : sparkOptionsOf(flags); // A task is replayed where the user can watch.
+  if (spark) {
+    const { SparkRunner } = await import('../core/engine/spark/spark-runner.js');
+    options.cluster = (context) => new SparkRunner(context, spark);
+  }
   const isQuiet = flags.quiet || flags.rerun?.replay;
   let started: Job | undefined;
   for (const signal of STOP_SIGNALS) process.once(signal, stop);

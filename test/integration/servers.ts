@@ -57,7 +57,7 @@ export async function startS3() {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
   process.env.AWS_EC2_METADATA_DISABLED = 'true';
   const credentials = { accessKeyId: env.AWS_ACCESS_KEY_ID, secretAccessKey: SECRET_KEY };
-  const client = new S3Client({ endpoint, credentials, region: env.AWS_REGION, forcePathStyle: true });
+  const client = new S3Client({ endpoint, credentials, region: env.AWS_REGION, forcePathStyle: true, maxAttempts: 10 });
   const put = (Key: string, Body: string) => client.send(new PutObjectCommand({ Bucket: 'data', Key, Body }));
   const isReady = async () => {
     await client.send(new CreateBucketCommand({ Bucket: 'data' })).catch(() => {});
@@ -66,7 +66,7 @@ export async function startS3() {
   await eventually(() => `the S3 server:\n${server.log()}`, isReady).catch((error) =>
     stop().then(() => Promise.reject(error)),
   );
-  return { endpoint, env, client, put, stop };
+  return { endpoint, env, client, put, stop, log: server.log };
 }
 
 export function startProcess(program: string, args: string[], env: NodeJS.ProcessEnv, cwd: string) {

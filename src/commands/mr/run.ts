@@ -3,6 +3,7 @@ import { jobFlags } from '../../cli/job.js';
 import { flowFlags, flowJob } from '../../cli/mr/flow-job.js';
 import { JobCommand } from '../../cli/mr/job-command.js';
 import { streamingFlags, streamingJobOf } from '../../cli/mr/streaming-flags.js';
+import { sparkFlags } from '../../cli/spark-flags.js';
 import { SengiError } from '../../core/base/errors.js';
 import { parseSize } from '../../core/base/units.js';
 import { parseLocation } from '../../core/io/location.js';
@@ -40,6 +41,7 @@ export default class MrRun extends JobCommand {
     }),
     ...flowFlags,
     ...jobFlags,
+    ...sparkFlags,
   };
 
   async run(): Promise<void> {

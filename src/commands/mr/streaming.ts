@@ -1,6 +1,7 @@
 import { jobFlags } from '../../cli/job.js';
 import { JobCommand } from '../../cli/mr/job-command.js';
 import { writeOutput } from '../../cli/output.js';
+import { sparkFlags } from '../../cli/spark-flags.js';
 import { errorCode } from '../../core/base/errors.js';
 import { TaskError } from '../../core/engine/attempt.js';
 import { parseCommandLine } from '../../core/jobs/hadoop/command-line.js';
@@ -23,7 +24,7 @@ export default class MrStreaming extends JobCommand {
     'sengi mr streaming -input in -output out -mapper map.py -reducer reduce.py -file map.py -file reduce.py',
   ];
   static override strict = false;
-  static override flags = jobFlags;
+  static override flags = { ...jobFlags, ...sparkFlags };
 
   async run(): Promise<void> {
     const { own, hadoop } = separate(this.argv);
@@ -42,7 +43,7 @@ export default class MrStreaming extends JobCommand {
 
 /** sengi's own flags may stand anywhere among Hadoop's options. */
 function separate(argv: readonly string[]): { own: string[]; hadoop: string[] } {
-  const flags = new Map(Object.entries({ ...MrStreaming.baseFlags, ...jobFlags }));
+  const flags = new Map(Object.entries({ ...MrStreaming.baseFlags, ...MrStreaming.flags }));
   const [own, hadoop]: [string[], string[]] = [[], []];
   for (let i = 0; i < argv.length; i++) {
     const word = argv[i]!;

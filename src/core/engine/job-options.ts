@@ -5,6 +5,7 @@ import type { FileStore } from '../dfs/api.js';
 import type { TimedEvent } from './events.js';
 import type { JobRecord } from './history/files.js';
 import type { TaskPolicy } from './plan.js';
+import type { Runner, RunnerContext } from './runner.js';
 import type { ReplayMode } from './task.js';
 
 const MIN_MEMORY_BYTES = 256 * KIB;
@@ -25,6 +26,8 @@ export interface JobOptions {
   policy?: TaskPolicy | undefined;
   /** Compresses the records of every shuffle. */
   compressShuffle?: boolean | undefined;
+  /** Makes the runner of a job whose tasks run on other machines. `memoryBytes` is then for one task. */
+  cluster?: ((context: RunnerContext) => Runner) | undefined;
   /** Without it the job leaves no record. */
   history?: HistoryOptions | undefined;
   /** Ends the job, which then fails with the signal's reason. */

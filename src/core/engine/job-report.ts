@@ -40,7 +40,7 @@ export class JobReport {
   private readonly running = new Set<AttemptReport>();
 
   apply(event: TimedEvent): void {
-    this.lastAt = event.at;
+    this.lastAt = Math.max(this.lastAt, event.at);
     switch (event.type) {
       case 'stage-added': {
         const { stageId: id, tasks, reads, isReduce } = event;

@@ -1,5 +1,6 @@
 // A job is one set of workers and one scratch directory, on which any number of plans run in turn.
 import assert from 'node:assert';
+import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { errorMessage, SengiError } from '../base/errors.js';
@@ -14,13 +15,12 @@ import { newJobId } from './history/files.js';
 import { JobJournal } from './job-journal.js';
 import { type JobOptions, limitsOf, type Rerun } from './job-options.js';
 import { JobReport } from './job-report.js';
+import { LocalRunner } from './local-runner.js';
 import { type Plan, type Stage, stagesRead, taskCount } from './plan.js';
-import { Scheduler } from './scheduler.js';
+import type { Runner, RunnerContext } from './runner.js';
 import { SlotShare } from './slots.js';
 import { StageState, type TaskState } from './stage-state.js';
 import { Watchdog } from './watchdog.js';
-import { WorkerPool } from './worker-pool.js';
-import { WorkerProcess } from './worker-process.js';
 
 export type { JobOptions };
 
@@ -51,8 +51,8 @@ export class Job {
   private readonly watchdog: Watchdog;
   /** Each worker's share of the bound on memory. */
   readonly workerMemoryBytes: number;
-  private readonly pool: WorkerPool;
-  private readonly scheduler: Scheduler;
+  private readonly workers: number;
+  private readonly runner: Runner;
   private journal: JobJournal | undefined;
   private readonly states = new Map<string, StageState>();
   /** Sinks take parts, and dropped files are removed, while tasks run. */
@@ -63,39 +63,51 @@ export class Job {
 
   constructor(private readonly options: JobOptions) {
     const { scratch = tmpdir(), signal, history } = options;
-    const { workers, memoryBytes } = limitsOf(options);
+    const { workers, memoryBytes } = limitsOf(options.cluster ? { ...options, workers: 1 } : options);
     signal?.throwIfAborted();
     this.workerMemoryBytes = Math.floor(memoryBytes / workers);
     this.id = history?.rerun?.record.id ?? newJobId();
     this.replay = history?.rerun?.replay;
-    this.storage = new Storage(makeScratchDirectory(scratch, this.id), options.openStore);
+    this.storage = new Storage(
+      makeScratchDirectory(scratch, this.id),
+      options.openStore,
+      options.cluster !== undefined,
+    );
     const pipeDirectory = options.scratch ? makeScratchDirectory(tmpdir(), this.id) : this.storage.scratch;
     this.watchdog = new Watchdog();
     for (const path of [this.storage.scratch, pipeDirectory]) this.watchdog.watchPath(path);
 
-    const settings = { jobId: this.id, scratch: this.storage.scratch, pipeDirectory };
-    const spawn = (number: number): WorkerProcess => {
-      const own = { ...settings, name: `w${number}`, memoryBytes: this.workerMemoryBytes };
-      return new WorkerProcess(number, own, this.watchdog, this.scheduler);
-    };
-    this.pool = new WorkerPool(workers, spawn, new SlotShare(workers), options.workers !== undefined);
-    this.scheduler = new Scheduler(this.pool, {
-      emit: (event) => this.emit(event),
+    const context: RunnerContext = {
+      jobId: this.id,
+      scratch: this.storage.scratch,
+      pipeDirectory,
+      memoryBytes: this.workerMemoryBytes,
+      watchdog: this.watchdog,
+      emit: (event, agoMs) => this.emit(event, agoMs),
       onOutput: (state, task) => {
-        this.journal?.checkpoints?.add(state, task.index);
+        if (!this.storage.isForCluster) this.journal?.checkpoints?.add(state, task.index);
         this.onOutput(state, task);
       },
-    });
+    };
+    this.workers = workers;
+    this.runner =
+      options.cluster?.(context) ??
+      new LocalRunner(context, {
+        workers,
+        share: new SlotShare(workers),
+        isFixed: options.workers !== undefined,
+        program: createRequire(import.meta.url).resolve('#worker'),
+        name: 'w',
+      });
     this.aborted = new Promise((_, reject) => (this.abort = reject));
-    this.aborted.catch((error) => this.scheduler.fail(error));
+    this.aborted.catch((error) => this.runner.fail(error));
     signal?.addEventListener('abort', () => this.abort(signal.reason));
-    this.pool.warm(1);
   }
 
   /** Enters the job in the history, if its options ask for that. Call it first. */
   openHistory(): void {
     if (!this.options.history) return;
-    this.journal = new JobJournal(this.id, this.pool.size, this.options.history, this.storage, {
+    this.journal = new JobJournal(this.id, this.workers, this.options.history, this.storage, {
       warn: (message) => this.warn(message),
       onKillRequest: () => this.abort(new SengiError('INTERRUPTED', 'the job was killed by `sengi mr kill`')),
       onKeep: (directory) => this.watchdog.forgetPath(directory),
@@ -155,9 +167,9 @@ export class Job {
   /** `failure` is what ended the job, unless it succeeded. */
   async close(failure?: unknown): Promise<void> {
     this.isClosed = true;
-    this.scheduler.fail(failure ?? closedError());
+    this.runner.fail(failure ?? closedError());
     await this.lastRun;
-    await Promise.all([this.pool.close(), ...this.removing]);
+    await Promise.all([this.runner.close(), ...this.removing]);
     await Promise.all([...this.watchdog.paths].map(removeInBackground));
     this.storage.close();
     await this.journal?.close(failure);
@@ -168,14 +180,14 @@ export class Job {
     if (this.isClosed) throw closedError();
     const states = plan.map((stage) => this.add(stage));
     const replayed = states.find(({ stage }) => stage.id === this.replay?.stageId);
-    this.pool.warm(plan.reduce((most, stage) => Math.max(most, taskCount(stage)), 0));
+    this.runner.warm?.(plan.reduce((most, stage) => Math.max(most, taskCount(stage)), 0));
     try {
       for (const state of states) await this.openSink(state, state === replayed);
       if (this.isClosed) throw closedError();
       for (const state of states) state === replayed ? this.isolateTask(state) : this.reuseTasks(state);
       const read = new Set(plan.flatMap(stagesRead));
       const wanted = states.filter(({ stage }) => stage.sink || stage.keep || !read.has(stage.id));
-      await this.scheduler.complete(replayed ? [replayed] : wanted);
+      await this.runner.complete(replayed ? [replayed] : wanted);
       await Promise.race([Promise.all(this.accepting.splice(0)), this.aborted]);
       if (replayed) throw new SengiError('REPLAYED', 'the task has been replayed');
       for (const state of states) await this.commit(state);
@@ -254,7 +266,7 @@ export class Job {
   private onOutput(state: StageState, task: TaskState): void {
     if (state.sink) {
       const accepted = state.sink.accept(task.index, task.output!.parts);
-      accepted.catch((error) => this.scheduler.fail(error));
+      accepted.catch((error) => this.runner.fail(error));
       this.accepting.push(accepted);
     }
     if (!state.isComplete) return;
@@ -276,9 +288,9 @@ export class Job {
     this.emit({ type: 'output-committed', shown: sink.shown, files: sink.streams ? 0 : parts.length, bytes });
   }
 
-  private emit(event: JobEvent): void {
+  private emit(event: JobEvent, agoMs = 0): void {
     if (event.type === 'warning' && this.report.warnings.has(event.message)) return;
-    const timed = { ...event, at: Math.round(performance.now() - this.startedAt) };
+    const timed = { ...event, at: Math.round(Math.max(0, performance.now() - agoMs - this.startedAt)) };
     this.report.apply(timed);
     this.journal?.recorder?.add(timed);
     this.options.onEvent?.(timed);

@@ -2,9 +2,10 @@
 // that an incomplete stage reads. So the same rule runs a plan for the first time and computes lost data again.
 // Exactly one attempt of a task counts, and what the others wrote is never read.
 import { Attempt } from './attempt.js';
-import type { AttemptEnded, JobEvent } from './events.js';
+import type { AttemptEnded } from './events.js';
 import { taskSpec } from './plan.js';
 import type { TaskFailure, TaskOutput, WorkerMessage } from './protocol.js';
+import type { RunnerHooks } from './runner.js';
 import type { StageState, TaskState } from './stage-state.js';
 import type { WorkerPool } from './worker-pool.js';
 import type { WorkerListener, WorkerProcess } from './worker-process.js';
@@ -25,12 +26,6 @@ const LASTING_FAILURES = new Set([
 
 const TICK_MS = 100;
 
-export interface SchedulerHooks {
-  emit(event: JobEvent): void;
-  /** A task has output that counts. */
-  onOutput(state: StageState, task: TaskState): void;
-}
-
 interface Goal {
   stages: readonly StageState[];
   resolve(): void;
@@ -46,7 +41,7 @@ export class Scheduler implements WorkerListener {
 
   constructor(
     private readonly pool: WorkerPool,
-    private readonly hooks: SchedulerHooks,
+    private readonly hooks: RunnerHooks,
   ) {}
 
   /** One call at a time. When it settles, no attempt is running. */

@@ -1,6 +1,8 @@
 import type { SlotShare } from './slots.js';
 import type { WorkerProcess } from './worker-process.js';
 
+export type Share = Pick<SlotShare, 'allowance' | 'release'>;
+
 /** A job's workers. They are started when there is work for them, and live until the job ends. */
 export class WorkerPool {
   private readonly live = new Set<WorkerProcess>();
@@ -10,9 +12,9 @@ export class WorkerPool {
 
   /** `spawn` is given a number that no other worker of the job has. A fixed pool does not give way to other jobs. */
   constructor(
-    readonly size: number,
+    private readonly size: number,
     private readonly spawn: (number: number) => WorkerProcess,
-    private readonly share: SlotShare,
+    private readonly share: Share,
     private readonly isFixed: boolean,
   ) {}
 

@@ -1,6 +1,5 @@
 // The coordinator's handle on one worker. A worker leads a process group, so killing it kills its scripts too.
 import { type ChildProcess, spawn } from 'node:child_process';
-import { createRequire } from 'node:module';
 import { errorCode } from '../base/errors.js';
 import { nodeDisk } from '../disk/node-disk.js';
 import type { Assignment, WorkerMessage, WorkerSettings } from './protocol.js';
@@ -21,11 +20,11 @@ export class WorkerProcess {
 
   constructor(
     readonly number: number,
+    program: string,
     settings: WorkerSettings,
     watchdog: Watchdog,
     listener: WorkerListener,
   ) {
-    const program = createRequire(import.meta.url).resolve('#worker');
     this.child = spawn(process.execPath, [program, JSON.stringify(settings)], {
       detached: true,
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
@@ -66,10 +65,15 @@ export class WorkerProcess {
   }
 
   kill(): void {
-    try {
-      if (this.isAlive && this.child.pid !== undefined) process.kill(-this.child.pid, 'SIGKILL');
-    } catch (error) {
-      if (errorCode(error) !== 'ESRCH' && errorCode(error) !== 'EPERM') throw error;
-    }
+    if (this.isAlive) killGroup(this.child);
+  }
+}
+
+/** Kills a detached child and all that it started, unless they are gone. */
+export function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, 'SIGKILL');
+  } catch (error) {
+    if (errorCode(error) !== 'ESRCH' && errorCode(error) !== 'EPERM') throw error;
   }
 }

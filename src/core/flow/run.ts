@@ -161,7 +161,10 @@ async function mapReduce(
   const { pipeline, bytes } = await records.source();
   const isMapOnly = !code.reduce || run.partitions === 0;
   const reducers = isMapOnly ? 0 : partitionsFor(bytes, run.partitions);
-  const args: MapReduceArgs = { job: shipment, params: context.params, sideFiles, reducers };
+  const filesToShip = Object.values(sideFiles)
+    .flat()
+    .flatMap(({ source }) => (source.kind === 'local' ? source.path : []));
+  const args: MapReduceArgs = { job: shipment, params: context.params, sideFiles, filesToShip, reducers };
   const spec: ExchangeSpec = { by: code.partition ? 'prefix' : 'hash', partitions: reducers, sort: 'map' };
   const output = isMapOnly
     ? pipeline.pipe(step('map', 'mapOnly', args, shipment))

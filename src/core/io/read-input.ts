@@ -7,6 +7,7 @@ import { CARRIAGE_RETURN, LineBuffer, type Lines, NEWLINE } from '../formats/lin
 import type { FileReader } from './file-system.js';
 import type { InputFile } from './inputs.js';
 import { connect } from './remote/connect.js';
+import { shippedPath } from './shipped.js';
 import type { Piece } from './splits.js';
 
 /** What a task tells its readers, and hears from them. */
@@ -42,7 +43,7 @@ export async function openInput(file: InputFile, context: ReadContext, likelyEnd
   if (source.kind === 'remote') return (await connect(source.origin)).openFound({ ...source, size }, likelyEnd);
   const reader =
     source.kind === 'local'
-      ? nodeDisk.open(source.path, 'read')
+      ? nodeDisk.open(shippedPath(source.path), 'read')
       : (await import('../dfs/content-reader.js')).openLayout(nodeDisk, source.layout, {
           spread: context.index,
           onWarning: (message) => context.warn(message),

@@ -22,6 +22,8 @@ export class Storage {
   constructor(
     readonly scratch: string,
     private readonly openStore: () => Promise<FileStore>,
+    /** Whether tasks run on other machines, which see neither the store nor the scratch directory. */
+    readonly isForCluster = false,
   ) {
     this.fileSystems = new FileSystems(async () => {
       const { StoreFileSystem } = await import('./store-file-system.js');

@@ -1,4 +1,5 @@
 // The coordinator's side of a shipment. Whatever could not arrive as it is now is refused here, by name and line.
+import { isAbsolute } from 'node:path';
 import { types } from 'node:util';
 import { serialize } from 'node:v8';
 import { SengiError } from '../../base/errors.js';
@@ -60,7 +61,8 @@ export class Shipper {
       const message = `the outer variables of the function at ${packing.place} hold more than ${formatSize(MAX_SHIPMENT_BYTES)}`;
       throw new SengiError('CANNOT_SHIP', message, { remedy: 'Keep the data in a dataset, and join with it.' });
     }
-    return { bytes, place: packing.place };
+    const modules = packing.parts.flatMap((part) => (part.kind === 'export' && part.module) || []);
+    return { bytes, place: packing.place, filesToShip: modules.filter(isAbsolute) };
   }
 
   /** Call it before running what was shipped. A constant that is declared further down looks like one without a value. */

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { constants, runInThisContext } from 'node:vm';
 import { SengiError } from '../../base/errors.js';
+import { shippedPath } from '../../io/shipped.js';
 import type { SourcePlace } from './script.js';
 import { CHANGE_REMEDY, type FunctionPart, lazy, type Part, type Property, type Shipment } from './shipment.js';
 
@@ -122,7 +123,7 @@ export class Restored {
       case 'data':
         return part.value;
       case 'export': {
-        const root = part.module ? createRequire(import.meta.url)(part.module) : globalThis;
+        const root = part.module ? createRequire(import.meta.url)(shippedPath(part.module)) : globalThis;
         return part.path.reduce((holder, key) => holder[key], root);
       }
       case 'symbol':

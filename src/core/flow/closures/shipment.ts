@@ -1,9 +1,10 @@
 // A function travels to the workers as its source text and the values that its outer variables had when it was handed
 // to sengi. Functions among those travel the same way, and what a package or Node exports travels by name. So workers
 // never run the top level of the user's file, and never compute an outer value for themselves.
+import type { NeedsFiles } from '../../io/shipped.js';
 
 /** Plain data, fit for a plan. `bytes` is a serialized `Part[]`, whose first member is the value itself. */
-export interface Shipment {
+export interface Shipment extends NeedsFiles {
   bytes: Uint8Array;
   /** Where the function was written: `job.ts:12`. */
   place: string;

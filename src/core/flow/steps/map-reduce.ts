@@ -2,6 +2,7 @@
 import { decodeText } from '../../formats/text/lossless.js';
 import type { InputFile } from '../../io/inputs.js';
 import { readLines } from '../../io/read-input.js';
+import type { NeedsFiles } from '../../io/shipped.js';
 import { wholeFile } from '../../io/splits.js';
 import { PrefixPartitioner } from '../../shuffle/partitioner.js';
 import { RecordBuilder } from '../../shuffle/records.js';
@@ -15,7 +16,7 @@ import { isAsyncIterable, isIterator, iterableOf, spread } from './narrow.js';
 import { currentFile } from './read.js';
 import { addToCounter, BATCH_BYTES, BATCH_ELEMENTS, type Batches, lastStep, restore } from './user-code.js';
 
-export interface MapReduceArgs {
+export interface MapReduceArgs extends NeedsFiles {
   job: Shipment;
   params: object;
   sideFiles: Record<string, InputFile[]>;

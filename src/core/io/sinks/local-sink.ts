@@ -88,7 +88,7 @@ export class LocalSink implements Sink {
   }
 }
 
-/** In scratch, where nobody sees it, if it can be renamed from there; else hidden beside the output. */
+/** In scratch, where nobody sees it, if tasks reach it and it can be renamed from there; else hidden beside the output. */
 function makeStagingDirectory(output: Place, storage: Storage, context: SinkContext): string {
   const parent = nearestExisting(dirname(output.path));
   let beside: string;
@@ -102,7 +102,7 @@ function makeStagingDirectory(output: Place, storage: Storage, context: SinkCont
   const inScratch = storage.scratchPath('output');
   try {
     // A directory that hands its group down to new files does so only for those made inside it.
-    if (!(disk.stat(parent)!.mode & SET_GROUP_ID)) {
+    if (!storage.isForCluster && !(disk.stat(parent)!.mode & SET_GROUP_ID)) {
       disk.rename(beside, inScratch);
       return inScratch;
     }

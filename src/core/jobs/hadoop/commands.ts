@@ -31,7 +31,7 @@ export function commandScript(
   checkProgram(program, shipped.files.get(normalize(name))?.source.shown ?? name, script);
   const quirks = { carriageReturnEndsLine: true, ignoresStatus, mustReadInput: true };
   const files = [inTask ? '' : program, ...args].filter((word) => isAbsolute(word) && isFile(word));
-  return { ...script, argv: [program, ...args], files, quirks };
+  return { ...script, argv: [program, ...args], files, filesToShip: [directory], quirks };
 }
 
 /** These words can be meant as they stand, so they are only pointed out if the command fails. */

@@ -5,6 +5,7 @@ import { makeLink } from '../../disk/streams.js';
 import { ENGINE_GROUP } from '../../engine/counters.js';
 import type { Task } from '../../engine/task.js';
 import type { ByteSource } from '../../io/file-system.js';
+import { shippedPath } from '../../io/shipped.js';
 import type { Piece, Split } from '../../io/splits.js';
 import { RecordCursor } from '../../shuffle/cursor.js';
 import type { RecordSink, Records } from '../../shuffle/records.js';
@@ -116,7 +117,8 @@ function runCommand(task: Task, { script, output }: Command, shipped: string, in
   const directory = join(task.directory(), 'work');
   if (!disk.stat(directory)) {
     disk.makeDirectory(directory);
-    for (const { name } of disk.list(shipped)) makeLink(join(shipped, name), join(directory, name));
+    const from = shippedPath(shipped);
+    for (const { name } of disk.list(from)) makeLink(join(from, name), join(directory, name));
   }
   const lines = runScript(task, { ...withTaskEnvironment(script, task), directory }, input);
   return cutLines(lines, Buffer.from(output.separator), output.fields);

@@ -9,9 +9,10 @@ import { closeDescriptor, type NamedPipe, openNamedPipe, wakeReaders } from '../
 import type { Task } from '../../engine/task.js';
 import { LineBuffer, type Lines } from '../../formats/lines.js';
 import type { ByteSource } from '../../io/file-system.js';
+import { type NeedsFiles, shippedPath } from '../../io/shipped.js';
 import { readReports } from './reports.js';
 
-export interface Script {
+export interface Script extends NeedsFiles {
   /** What messages call it: `mapper`. */
   role: string;
   /** As the user wrote it. */
@@ -43,8 +44,8 @@ export async function* runScript(task: Task, script: Script, input: ByteSource):
   const pipes = [0, 1, 2].map(() => openNamedPipe(task.namedPipe()));
   const [stdin, stdout, stderr] = pipes as [NamedPipe, NamedPipe, NamedPipe];
   const childEnds = [stdin.readFd, stdout.writeFd, stderr.writeFd];
-  const child = spawn(script.argv[0]!, script.argv.slice(1), {
-    cwd: script.directory,
+  const child = spawn(shippedPath(script.argv[0]!), script.argv.slice(1), {
+    cwd: shippedPath(script.directory),
     env: { ...process.env, ...script.env },
     stdio: childEnds,
   });

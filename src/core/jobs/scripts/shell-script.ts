@@ -1,6 +1,6 @@
 // A command line for the shell. Its last pipeline fails if any of its commands does, as under `pipefail`, with the two
 // exceptions that shell users expect: a command cut short by a later one (`sort | head`), and a grep that found nothing.
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { SengiError } from '../../base/errors.js';
 import { isFile } from './peek.js';
 import { checkProgram, findOnPath } from './preflight.js';
@@ -22,9 +22,12 @@ export function shellScript(
   const script = { role, command, argv: ['bash', '-c', `${exitTrap(command)}; ${command}`], directory, env };
   const programs = programsOf(tokens).flatMap((name) => locate(name, script) ?? []);
   const words = tokens.filter((_, i) => !tokens[i - 1]?.includes('>')).map(unquote);
+  const filesOf = (some: string[]): string[] => some.map((word) => resolve(directory, word)).filter(isFile);
   return {
     ...script,
-    files: [...new Set([...programs, ...words.map((word) => resolve(directory, word)).filter(isFile)])],
+    files: [...new Set([...programs, ...filesOf(words)])],
+    // An absolute path stays as it is written, so it names a file of the machine that runs the command.
+    filesToShip: filesOf(words.filter((word) => !isAbsolute(word))),
   };
 }
 

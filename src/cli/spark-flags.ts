@@ -1,0 +1,70 @@
+import { Flags, type Interfaces } from '@oclif/core';
+import { SengiError } from '../core/base/errors.js';
+import type { SparkOptions } from '../core/engine/spark/spark-submit.js';
+import { printable, printNotice } from './output.js';
+
+const helpGroup = 'SPARK';
+const repeatable = { multiple: true, multipleNonGreedy: true, helpGroup } as const;
+
+export const sparkFlags = {
+  engine: Flags.option({
+    summary: 'Where tasks run (default: local)',
+    options: ['local', 'spark'] as const,
+    helpGroup,
+  })(),
+  master: Flags.string({
+    summary: 'As for spark-submit: spark://HOST:PORT, yarn, k8s://…',
+    helpValue: 'URL',
+    helpGroup,
+  }),
+  'spark-conf': Flags.string({ summary: 'A Spark setting; may be repeated', helpValue: 'NAME=VALUE', ...repeatable }),
+  'spark-properties': Flags.string({ summary: 'A file of Spark settings', helpValue: 'FILE', helpGroup }),
+  'spark-log': Flags.string({ summary: "Append the log of Spark's driver to a file", helpValue: 'FILE', helpGroup }),
+  ship: Flags.string({
+    summary: 'A local file or directory that scripts need but do not name; may be repeated',
+    helpValue: 'PATH',
+    ...repeatable,
+  }),
+};
+
+export type SparkFlags = Partial<Interfaces.InferredFlags<typeof sparkFlags>>;
+
+/** Settings whose value is a secret, as opposed to the name of a place that holds one. */
+const SECRET_SETTING = /^(?!.*\.secretKeyRef\.)[^=]*(secret|password|token|(secret|access|account)[._]?key)=/i;
+
+/** Undefined for a job that runs on this machine. */
+export function sparkOptionsOf(
+  flags: SparkFlags & { workers?: number | undefined; 'backup-tasks'?: boolean | undefined },
+): SparkOptions | undefined {
+  const { engine, master, ship = [], 'spark-conf': settings = [] } = flags;
+  const secret = settings.find((setting) => SECRET_SETTING.test(setting));
+  if (secret) {
+    throw new SengiError(
+      'USAGE',
+      `${secret.split('=')[0]} must not be set on a command line, where others can see it`,
+      {
+        remedy: 'Put it in a file, and name that with --spark-properties.',
+      },
+    );
+  }
+  if (engine !== 'spark') {
+    const stray = Object.keys(sparkFlags).find((name) => name in flags && name !== 'engine');
+    if (stray && !engine) throw new SengiError('USAGE', `--${stray} is for Spark`, { remedy: 'Add --engine spark.' });
+    return undefined;
+  }
+  if (flags.workers !== undefined) {
+    throw new SengiError('USAGE', '--workers is for jobs on this machine', {
+      remedy: 'On Spark, set spark.cores.max or spark.executor.instances with --spark-conf.',
+    });
+  }
+  const malformed = settings.find((setting) => !/^[^=]+=/.test(setting));
+  if (malformed !== undefined) throw new SengiError('USAGE', `--spark-conf takes NAME=VALUE, not "${malformed}"`);
+  return {
+    master,
+    settings: flags['backup-tasks'] ? ['spark.speculation=true', ...settings] : settings,
+    ship,
+    propertiesFile: flags['spark-properties'],
+    logFile: flags['spark-log'],
+    onNotice: (message) => printNotice(`sengi: ${printable(message)}`),
+  };
+}
