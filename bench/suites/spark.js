@@ -38,10 +38,16 @@ export const cases = {
     bench.sh('seq 100000 | head -c 400K > numbers');
     const job = (maps, reducers) =>
       `sengi mr run ${onSpark} -i ./numbers -o ./out --split-size ${400 / maps}K --reducers ${reducers}`;
-    const { start, tasks, blocks } = await bench.time({ start: job(2, 2), tasks: job(400, 2), blocks: job(400, 200) }, { rounds: 1 });
+    const { start, tasks, blocks } = await bench.time(
+      { start: job(2, 2), tasks: job(400, 2), blocks: job(400, 200) },
+      { rounds: 1 },
+    );
     const task = (2 * (tasks - start)) / 398;
     bench.report({ work: 'A job of four tiny tasks on Spark', ours: start });
     bench.report({ work: 'Each further task on Spark, on one core', ours: task });
-    bench.report({ work: "Each piece that a map sends a reducer through Spark, on one core", ours: (2 * (blocks - tasks) - 198 * task) / (400 * 198) });
+    bench.report({
+      work: 'Each piece that a map sends a reducer through Spark, on one core',
+      ours: (2 * (blocks - tasks) - 198 * task) / (400 * 198),
+    });
   }),
 };

@@ -34,17 +34,18 @@ export const jobFlags = {
   quiet: Flags.boolean({ char: 'q', summary: 'Print no progress and no summary' }),
 };
 
-export type JobFlags = Partial<Interfaces.InferredFlags<typeof jobFlags>> & SparkFlags & {
-  home?: string | undefined;
-  /** The arguments of `sengi`, if `mr resume` and `mr replay` can run them again. */
-  command?: string[];
-  rerun?: Rerun;
-  /** In place of standard output. */
-  writeOutput?: JobOptions['writeOutput'];
-  /** Ends the job, but not this process. */
-  signal?: AbortSignal;
-  showsSummary?: boolean;
-};
+export type JobFlags = Partial<Interfaces.InferredFlags<typeof jobFlags>> &
+  SparkFlags & {
+    home?: string | undefined;
+    /** The arguments of `sengi`, if `mr resume` and `mr replay` can run them again. */
+    command?: string[];
+    rerun?: Rerun;
+    /** In place of standard output. */
+    writeOutput?: JobOptions['writeOutput'];
+    /** Ends the job, but not this process. */
+    signal?: AbortSignal;
+    showsSummary?: boolean;
+  };
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 

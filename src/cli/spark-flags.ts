@@ -21,7 +21,7 @@ export const sparkFlags = {
   'spark-properties': Flags.string({ summary: 'A file of Spark settings', helpValue: 'FILE', helpGroup }),
   'spark-log': Flags.string({ summary: "Append the log of Spark's driver to a file", helpValue: 'FILE', helpGroup }),
   ship: Flags.string({
-    summary: 'A local file or directory that scripts need but do not name; may be repeated',
+    summary: 'A local file or directory for the executors, beyond those that scripts name; may be repeated',
     helpValue: 'PATH',
     ...repeatable,
   }),

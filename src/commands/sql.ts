@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { Args, Flags } from '@oclif/core';
 import { type JobFlags, jobFlags, runJobCommand } from '../cli/job.js';
 import { SengiCommand } from '../cli/sengi-command.js';
+import { sparkFlags } from '../cli/spark-flags.js';
 import { createPrinter, FORMATS } from '../cli/sql/printers.js';
 import { SengiError } from '../core/base/errors.js';
 import { Script } from '../core/sql/script.js';
@@ -24,6 +25,7 @@ export default class Sql extends SengiCommand {
       summary: 'Of the results (default: table on a terminal, and else csv)',
     })(),
     ...jobFlags,
+    ...sparkFlags,
     quiet: Flags.boolean({ char: 'q', summary: 'Print no progress' }),
   };
 

@@ -92,6 +92,15 @@ const JOBS = [
     command: 'mr run ./pagerank.ts -i $IN/links -o $OUT --reducers 4 --param rounds=3',
     counter: /4 parts/,
   },
+  {
+    name: 'a SQL join',
+    command: `sql "insert overwrite directory '$OUT'
+      select transform(city, cents) using './map.sh' as (city, cents) from (
+        select city, sum(cents) as cents from '$IN/orders.csv' o join '$IN/customers.csv' c on o.customer = c.id
+        group by city, customer
+      ) t order by city, cents"`,
+    counter: /Output: s3:/,
+  },
 ];
 
 test.for(JOBS)('$name gives the same bytes on Spark, also when an executor is killed', async ({ command, counter }) => {
@@ -110,11 +119,9 @@ test.for(JOBS)('$name gives the same bytes on Spark, also when an executor is ki
   box.env.AWS_ENDPOINT_URL = `http://127.0.0.1:${port}`;
 
   for (const output of ['calm', 'killed']) {
-    const summary = await box.output(
-      `IN=${root} OUT=${root}/${output} && sengi ${command} $ON_SPARK --spark-log log 2>&1`,
-    );
-    expect(summary).toMatch(counter);
-    expect(/extra attempt/.test(summary), summary).toBe(output === 'killed');
+    await box.output(`IN=${root} OUT=${root}/${output} && sengi ${command} $ON_SPARK --spark-log log`);
+    expect(await box.output('sengi mr status')).toMatch(counter);
+    expect(/Lost executor/.test(box.read('log'))).toBe(output === 'killed');
     await box.output(`sengi dfs get ${root}/${output} && diff -r want ${output} >&2`);
   }
   expect((await box.run(`grep -rlF ${SECRET_KEY} ${box.root} ${spark.dir}`)).stdout).toBe('');

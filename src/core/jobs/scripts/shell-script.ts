@@ -1,7 +1,9 @@
 // A command line for the shell. Its last pipeline fails if any of its commands does, as under `pipefail`, with the two
 // exceptions that shell users expect: a command cut short by a later one (`sort | head`), and a grep that found nothing.
-import { isAbsolute, resolve } from 'node:path';
+import { dirname, isAbsolute, resolve } from 'node:path';
 import { SengiError } from '../../base/errors.js';
+import { isWithin } from '../../io/place.js';
+import { filesUsedBy } from './dependencies.js';
 import { isFile } from './peek.js';
 import { checkProgram, findOnPath } from './preflight.js';
 import type { Script } from './run-script.js';
@@ -23,12 +25,12 @@ export function shellScript(
   const programs = programsOf(tokens).flatMap((name) => locate(name, script) ?? []);
   const words = tokens.filter((_, i) => !tokens[i - 1]?.includes('>')).map(unquote);
   const filesOf = (some: string[]): string[] => some.map((word) => resolve(directory, word)).filter(isFile);
-  return {
-    ...script,
-    files: [...new Set([...programs, ...filesOf(words)])],
-    // An absolute path stays as it is written, so it names a file of the machine that runs the command.
-    filesToShip: filesOf(words.filter((word) => !isAbsolute(word))),
-  };
+  const files = [...new Set([...programs, ...filesOf(words)])];
+  // An absolute path stays as it is written, so it names a file of the machine that runs the command.
+  const relative = filesOf(words.filter((word) => !isAbsolute(word)));
+  const roots = [directory, ...relative.map((path) => dirname(path))];
+  const used = filesUsedBy({ ...script, files: relative });
+  return { ...script, files, filesToShip: used.filter((path) => roots.some((root) => isWithin(path, root))) };
 }
 
 const unquote = (word: string): string => word.replace(QUOTED, (text) => text.slice(1, text[0] === '\\' ? 2 : -1));

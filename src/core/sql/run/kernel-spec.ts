@@ -1,8 +1,10 @@
 // A kernel is one generated loop that takes each row from an origin, through some operators, to an ending. The planner
 // describes it with this plain data, and a worker turns that into code.
+
 import type { StepContext } from '../../flow/graph/step.js';
 import type { FormatName, FormatOptions } from '../../formats/format.js';
 import type { Value } from '../../formats/values.js';
+import type { Script } from '../../jobs/scripts/run-script.js';
 import type { Assignment, Column, Expr, SortKey } from '../plan/expr.js';
 import type { AggregateCall, Join, Unnest, WindowCall } from '../plan/node.js';
 import type { Field } from '../types.js';
@@ -29,7 +31,7 @@ export type Origin =
   /** Merges the states that a `groups` ending wrote. */
   | { kind: 'groups'; keys: Column[]; calls: AggregateCall[] }
   | WindowOrigin
-  | { kind: 'script'; command: string; directory: string; format: TextFormat; columns: Column[] };
+  | { kind: 'script'; script: Script; format: TextFormat; columns: Column[] };
 
 /** How files are to be read. */
 export interface FileReading {

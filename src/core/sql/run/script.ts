@@ -8,21 +8,20 @@ import { bindTextFields, Misfit } from './text-fields.js';
 
 export function readScript(
   code: Code,
-  { command, directory, format, columns }: Origin & { kind: 'script' },
+  { script, format, columns }: Origin & { kind: 'script' },
   eachRow: () => void,
 ): Feed {
   const picks = columns.map((column) => ({ column, field: { ...column, isInferred: false } }));
   bindTextFields(code, picks, Int32Array.from(columns.keys()), { text: format }, eachRow);
-  const fault = (reason: string): Error => valueError(`in the output of the script \`${command}\`, ${reason}`);
+  const fault = (reason: string): Error => valueError(`in the output of the script \`${script.command}\`, ${reason}`);
   return {
     async *batches({ task }, input) {
       const { runScript } = await import('../../jobs/scripts/run-script.js');
-      const { shellScript } = await import('../../jobs/scripts/shell-script.js');
       const batch = new DelimitedBatch(
         columns.map(({ name }) => name),
         format,
       );
-      for await (const { bytes, end } of runScript(task, shellScript('script', command, directory), bytesOf(input))) {
+      for await (const { bytes, end } of runScript(task, script, bytesOf(input))) {
         if (!isUtf8(bytes.subarray(0, end))) throw fault('a line is not UTF-8');
         yield batch.load(bytes.subarray(0, end), 0);
       }

@@ -1,8 +1,10 @@
 // Turns a logical plan into pipelines. The right side of each join is computed as soon as it is planned, so that its
 // true size, not a guess, decides between a broadcast and a shuffle.
+
 import { formatCount, formatSize, KIB, MIB } from '../../base/units.js';
 import { Exchange, type ExchangeSpec, type Pipeline } from '../../flow/graph/pipeline.js';
 import type { PipelineRunner } from '../../flow/graph/runner.js';
+import { shellScript } from '../../jobs/scripts/shell-script.js';
 import { bytesOf, estimate, joinKeys } from '../optimize/estimate.js';
 import {
   type Assignment,
@@ -261,7 +263,7 @@ export class Stager {
     });
     return Fragment.from(
       `transform using ${JSON.stringify(command)}`,
-      { kind: 'script', command, directory, format: formats.output, columns },
+      { kind: 'script', script: shellScript('script', command, directory), format: formats.output, columns },
       feeding,
     );
   }
