@@ -107,3 +107,8 @@ test.for([
   expect(status).not.toBe(0);
   expect((await box.run(`grep -r hush ${box.root}`)).stdout).toBe('');
 });
+
+test('SQL on Spark does not write a table of the store', async () => {
+  const { stderr } = await new Sandbox().run('SPARK_HOME=/no/spark sengi sql --engine spark "create table t as select 1 as n"');
+  expect(stderr).toMatch(/cannot reach \S+\/t, which is in this machine's store/);
+});

@@ -8,7 +8,6 @@ import { readInOrder } from '../disk/user-files.js';
 import { type Codec, codecOfName } from '../formats/compression.js';
 import type { FileLocation, Location } from './location.js';
 import { type Entry, entriesIn, type Place } from './place.js';
-import { refuseUnreachable } from './reach.js';
 import { SUCCESS_FILE, WRITING_FILE } from './sinks/sink.js';
 import type { Storage } from './storage.js';
 import type { TableSource } from './table-input.js';
@@ -47,7 +46,7 @@ export async function findInputs(
 ): Promise<InputFile[]> {
   const files: InputFile[] = [];
   for (const location of locations) {
-    if (storage.isForCluster) refuseUnreachable(location, 'input');
+    storage.checkReach(location, 'input');
     if (location.kind === 'table')
       files.push(...(await (await import('./table-input.js')).findTablets(storage, location.name)));
     else if (location.kind === 'stdio') files.push(await spool(storage, () => process.stdin, 'standard input', '-'));
@@ -114,7 +113,7 @@ async function describe(storage: Storage, entry: Entry): Promise<InputFile> {
 }
 
 async function spool(storage: Storage, open: () => Readable, shown: string, uri: string): Promise<InputFile> {
-  if (storage.isForCluster) refuseUnreachable({ kind: 'stdio' }, 'input');
+  storage.checkReach({ kind: 'stdio' }, 'input');
   const { spools, earlierSpools } = storage;
   const copy = earlierSpools ? earlierSpools[spools.length] : await copyToScratch(storage, open(), shown, uri);
   if (copy?.source.kind !== 'local' || nodeDisk.stat(copy.source.path)?.size !== copy.size) {

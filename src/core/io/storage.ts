@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import type { FileReader, FileStore } from '../dfs/api.js';
 import { FileSystems } from './file-systems.js';
 import type { InputFile } from './inputs.js';
+import type { Location } from './location.js';
 import type { Place } from './place.js';
+import { refuseUnreachable } from './reach.js';
 
 /** Where one job's data lives: the file systems, the store if a path asks for it, and a scratch directory. */
 export class Storage {
@@ -34,6 +36,11 @@ export class Storage {
   store(): Promise<FileStore> {
     this.opened ??= this.openStore();
     return this.opened;
+  }
+
+  /** Refuses a location that the job's tasks could not reach. */
+  checkReach(location: Location, use: 'input' | 'output'): void {
+    if (this.isForCluster) refuseUnreachable(location, use);
   }
 
   /** Keeps a store file's present contents readable until `close`. */

@@ -1,5 +1,4 @@
 import type { FileSystem } from '../file-system.js';
-import { refuseUnreachable } from '../reach.js';
 import type { Storage } from '../storage.js';
 import { LocalSink } from './local-sink.js';
 import type { Sink, SinkContext, SinkSpec } from './sink.js';
@@ -9,7 +8,7 @@ import { StoreSink } from './store-sink.js';
 /** Refuses an output that cannot be committed, before any work is spent on it. */
 export async function openSink(spec: SinkSpec, storage: Storage, context: SinkContext): Promise<Sink> {
   const { location, overwrite = false } = spec;
-  if (storage.isForCluster) refuseUnreachable(location, 'output');
+  storage.checkReach(location, 'output');
   if (location.kind === 'stdio') return new StdoutSink(storage, context);
   if (location.kind === 'table')
     return (await import('./table-sink.js')).openTableSink(location.name, overwrite, storage);

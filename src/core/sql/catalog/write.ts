@@ -134,6 +134,7 @@ export async function writeRows(
   const arranged: Node =
     keys.length > 0 ? { kind: 'distribute', input: node, by: keys, keys: keys.map((expr) => ({ expr })) } : node;
   const { format, extension } = outputOf(table);
+  execution.job.storage.checkReach(table.location, 'output');
   const store = await execution.store();
   const staging = await store.stage();
   try {
