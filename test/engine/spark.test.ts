@@ -109,6 +109,8 @@ test.for([
 });
 
 test('SQL on Spark does not write a table of the store', async () => {
-  const { stderr } = await new Sandbox().run('SPARK_HOME=/no/spark sengi sql --engine spark "create table t as select 1 as n"');
+  const { stderr } = await new Sandbox().run(
+    'SPARK_HOME=/no/spark sengi sql --engine spark "create table t as select 1 as n"',
+  );
   expect(stderr).toMatch(/cannot reach \S+\/t, which is in this machine's store/);
 });

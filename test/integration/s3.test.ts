@@ -36,7 +36,12 @@ test('a prefix of 2,500 objects lists whole', async () => {
   await Throttle.each(names, (name) => s3.put(`many/${name}`, `${name}\n`));
   const box = await sandbox();
   expect(await box.output('sengi dfs ls -C s3://data/many')).toBe(names.map((n) => `s3://data/many/${n}\n`).join(''));
-  expect(await box.output("sengi mr run -i 's3://data/many/f*00'")).toBe(names.filter((n) => n.endsWith('00')).map((n) => `${n}\n`).join(''));
+  expect(await box.output("sengi mr run -i 's3://data/many/f*00'")).toBe(
+    names
+      .filter((n) => n.endsWith('00'))
+      .map((n) => `${n}\n`)
+      .join(''),
+  );
 });
 
 test('trees are copied both ways, with odd names, empty files and empty directories', async () => {
