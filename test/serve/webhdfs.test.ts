@@ -1,6 +1,9 @@
 import { once } from 'node:events';
 import { readdirSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { Sandbox } from '../support/sandbox.js';
 import { AWKWARD_NAMES, encodePath, serve } from './server.js';
@@ -150,6 +153,19 @@ test('a client that asks first sends its body only to the second step', async ()
   await once(second, 'continue');
   await once(second.end('body'), 'response');
   expect(String(await store.readFile('/f'))).toBe('body');
+});
+
+test('a client that sends a body to the first step keeps its connection, however slowly it sends', async () => {
+  const { pathOf, port, host } = await serveWebHdfs();
+  const socket = connect(Number(port), '127.0.0.1').on('error', () => {});
+  const lines = createInterface({ input: socket })[Symbol.asyncIterator]();
+  socket.write(`PUT ${pathOf('/f', 'CREATE')} HTTP/1.1\r\nHost: ${host}\r\nContent-Length: 4\r\n\r\nbo`);
+  expect((await lines.next()).value).toContain('307');
+  await sleep(1000);
+  socket.write(`dyGET ${pathOf('/f', 'OPEN')} HTTP/1.1\r\nHost: ${host}\r\nConnection: close\r\n\r\n`);
+  const rest = [];
+  for await (const line of lines) rest.push(line);
+  expect(rest).toContain('HTTP/1.1 404 Not Found');
 });
 
 test('lost data is an error, never a short file that looks whole', async () => {

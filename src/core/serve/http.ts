@@ -36,6 +36,7 @@ export const encodePath = (path: string): string => path.split('/').map(encodeUR
  */
 export async function* bodyOf({ env: { incoming, outgoing } }: Exchange): AsyncGenerator<Buffer> {
   if (incoming.headers.expect) outgoing.writeContinue();
+  outgoing.once('finish', () => incoming.resume()); // Drops the rest of a body that is refused halfway.
   for await (const piece of incoming.iterator({ destroyOnReturn: false })) {
     yield piece;
     if (piece.length === piece.buffer.byteLength) nowhere.postMessage(null, [piece.buffer]);

@@ -53,7 +53,8 @@ const FAULTS = ['DATA_LOST', 'NO_MAJORITY', 'TOO_FEW_REPLICAS'];
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const store = new PagedStore(options);
-  const listener = getRequestListener(createApp(store, options).fetch);
+  // Many clients send a whole body before they read a redirect or a refusal, so Node is left to read it to its end.
+  const listener = getRequestListener(createApp(store, options).fetch, { autoCleanupIncoming: false });
   // An upload may take any time, a URL may hold the longest row key, and clients reuse a connection for a minute.
   const limits = { requestTimeout: 0, headersTimeout: 60_000, maxHeaderSize: 512 * KIB, keepAliveTimeout: 120_000 };
   const server = createServer({ ...limits, keepAlive: true }, listener).on('checkContinue', listener);
