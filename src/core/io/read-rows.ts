@@ -30,18 +30,20 @@ export async function* readRows(
   }
 }
 
-/** Opens and inspects a file for as long as `read` runs. A file of no bytes holds nothing, whatever its format. */
+/** Opens a file, and inspects it unless its layout is `known`, for as long as `read` runs.
+ * A file of no bytes holds nothing, whatever its format. */
 export async function* withLayout<T>(
   { file, end }: Piece,
   context: ReadContext,
   options: FormatOptions,
   wants: 'lines' | 'columns',
   read: (data: DataFile, layout: Layout) => AsyncIterable<T>,
+  known?: Layout,
 ): AsyncGenerator<T> {
   if (file.size === 0) return;
   const data = await openDataFile(file, context, end);
   try {
-    yield* read(data, await inspect(data, options, wants));
+    yield* read(data, known ?? (await inspect(data, options, wants)));
   } finally {
     data.close();
   }

@@ -7,6 +7,8 @@ export const MICROS_PER_DAY = 86_400_000_000;
 const DAYS_PER_400_YEARS = 146_097;
 /** Counted from 1 March of the year 0, so that a leap day is the last of its year. */
 const EPOCH_DAY = 719_468;
+/** Keeps years positive, where integer division rounds down. */
+const ERAS_AHEAD = 2000;
 
 const MOMENT =
   /^\s*(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)? ?(?:Z|UTC|([-+])(\d\d):?(\d\d)?)?)?\s*$/;
@@ -18,9 +20,12 @@ export interface Civil {
 }
 
 export function daysOfCivil(year: number, month: number, day: number): number {
-  const y = month <= 2 ? year - 1 : year;
+  const y = (month <= 2 ? year - 1 : year) + 400 * ERAS_AHEAD;
   const dayOfYear = (((153 * (month <= 2 ? month + 9 : month - 3) + 2) / 5) | 0) + day - 1;
-  return (365 * y + (y >> 2) - Math.floor(y / 100) + Math.floor(y / 400) + dayOfYear - EPOCH_DAY) | 0;
+  const centuries = (y / 100) | 0;
+  return (
+    (365 * y + (y >> 2) - centuries + (centuries >> 2) + dayOfYear - ERAS_AHEAD * DAYS_PER_400_YEARS - EPOCH_DAY) | 0
+  );
 }
 
 export function civilOf(days: number): Civil {

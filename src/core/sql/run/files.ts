@@ -55,11 +55,13 @@ export function readFiles(code: Code, origin: FileOrigin, eachRow: () => void): 
       for (const piece of task.split as Piece[]) {
         current.partition = (piece.file as PartitionFile).partition;
         let readers: ColumnReader[] | undefined;
+        const known = current.found?.file.uri === piece.file.uri ? current.found.layout : undefined;
         for await (const found of batchesOf(
           piece,
           origin,
           picks.map(({ field }) => field),
           task,
+          known,
         )) {
           current.found = found;
           if (origin.isSampled && (!readers || wantsAll)) checkColumns(found, origin, wantsAll);
@@ -89,45 +91,57 @@ function batchesOf(
   { options, text, fields, bounds }: FileOrigin,
   picked: readonly StoredField[],
   task: Task,
+  known: FileBatch['layout'],
 ): AsyncGenerator<FileBatch> {
   const { file } = piece;
   if (file.source.kind === 'table') return readRows([piece], task);
-  return withLayout(piece, task, options, 'columns', async function* (data, layout) {
-    if (!text) {
-      const nameOf = (field: StoredField): string => layout.columns[placeOf(field, { layout })]?.name ?? field.name;
-      const ranges = bounds.flatMap(({ field, min, max }) => {
-        const stored = layout.columns[placeOf(fields[field]!, { layout })];
-        return stored?.type && sameType(typeOfFileColumn(stored), fields[field]!.type)
-          ? [{ column: stored.name, min, max }]
-          : [];
-      });
-      for await (const batch of readBatches(data, layout, piece, { columns: picked.map(nameOf), ranges }))
-        yield { file, layout, batch };
-      return;
-    }
-    const batch = new DelimitedBatch(
-      fields.map(({ name }) => name),
-      file.shown.endsWith(ESCAPED_EXTENSION) ? { ...text, escape: text.escape ?? '\\' } : text,
-    );
-    let dataStart = layout.dataStart;
-    for (let skipped = 0; skipped < (text.skipLines ?? 0); skipped++) {
-      for await (const { bytes, offset } of readLines(data, { ...layout, dataStart }, { start: 0, end: dataStart + 1 }))
-        dataStart = offset + bytes.length;
-    }
-    if (!isSeekable(layout) && piece.start > 0) return;
-    for await (const { bytes, offset } of readLines(
-      data,
-      { ...layout, dataStart },
-      isSeekable(layout) ? piece : { start: 0, end: Infinity },
-    )) {
-      if (!isUtf8(bytes))
-        throw await badRowError(data, layout, {
-          ...NOT_UTF8,
-          position: offset + Buffer.byteLength(bytes.toString().split('\ufffd')[0]!),
+  return withLayout(
+    piece,
+    task,
+    options,
+    'columns',
+    async function* (data, layout) {
+      if (!text) {
+        const nameOf = (field: StoredField): string => layout.columns[placeOf(field, { layout })]?.name ?? field.name;
+        const ranges = bounds.flatMap(({ field, min, max }) => {
+          const stored = layout.columns[placeOf(fields[field]!, { layout })];
+          return stored?.type && sameType(typeOfFileColumn(stored), fields[field]!.type)
+            ? [{ column: stored.name, min, max }]
+            : [];
         });
-      yield { file, layout, batch: batch.load(bytes, offset) };
-    }
-  });
+        for await (const batch of readBatches(data, layout, piece, { columns: picked.map(nameOf), ranges }))
+          yield { file, layout, batch };
+        return;
+      }
+      const batch = new DelimitedBatch(
+        fields.map(({ name }) => name),
+        file.shown.endsWith(ESCAPED_EXTENSION) ? { ...text, escape: text.escape ?? '\\' } : text,
+      );
+      let dataStart = layout.dataStart;
+      for (let skipped = 0; skipped < (text.skipLines ?? 0); skipped++) {
+        for await (const { bytes, offset } of readLines(
+          data,
+          { ...layout, dataStart },
+          { start: 0, end: dataStart + 1 },
+        ))
+          dataStart = offset + bytes.length;
+      }
+      if (!isSeekable(layout) && piece.start > 0) return;
+      for await (const { bytes, offset } of readLines(
+        data,
+        { ...layout, dataStart },
+        isSeekable(layout) ? piece : { start: 0, end: Infinity },
+      )) {
+        if (!isUtf8(bytes))
+          throw await badRowError(data, layout, {
+            ...NOT_UTF8,
+            position: offset + Buffer.byteLength(bytes.toString().split('\ufffd')[0]!),
+          });
+        yield { file, layout, batch: batch.load(bytes, offset) };
+      }
+    },
+    known,
+  );
 }
 
 /** A declared name matches in any case. */

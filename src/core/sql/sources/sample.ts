@@ -3,6 +3,7 @@ import { KIB } from '../../base/units.js';
 import type { ByteRange, DataFile, FormatName, Layout } from '../../formats/format.js';
 import { readBatches } from '../../formats/formats.js';
 import { isSeekable } from '../../formats/text/text-file.js';
+import { STEP_BYTES } from '../../formats/text/text-window.js';
 import type { Value } from '../../formats/values.js';
 import type { InputFile } from '../../io/inputs.js';
 import type { ReadContext } from '../../io/read-input.js';
@@ -15,7 +16,7 @@ import { type Profiles, profileBatch, profileLayout } from './profile.js';
 import type { Statistics } from './source.js';
 
 const MAX_FILES = 6;
-const PIECE_BYTES = 32 * KIB;
+const PIECE_BYTES = 16 * KIB;
 
 /** Rows whose bytes cannot be counted are taken to be this long. */
 export const BYTES_PER_FIELD = 8;
@@ -109,7 +110,7 @@ export class Sample {
       return;
     }
     const { size } = file;
-    const isWhole = size <= 4 * PIECE_BYTES || !isSeekable(layout);
+    const isWhole = size <= 8 * PIECE_BYTES || !isSeekable(layout);
     const ranges: ByteRange[] = isWhole
       ? [{ start: 0, end: size }]
       : [
@@ -123,7 +124,7 @@ export class Sample {
       }
       this.bytesSeen += isSeekable(layout)
         ? range.end - range.start
-        : Math.min(2 * PIECE_BYTES, estimatedBytes([wholeFile(file)]));
+        : Math.min(STEP_BYTES, estimatedBytes([wholeFile(file)]));
     }
   }
 }
