@@ -1,7 +1,17 @@
 // Guesses at how many rows a plan gives. They choose the order of joins and the number of partitions, and a wrong one
 // costs only time.
-import { isWidening } from '../plan/build.js';
-import { type Call, type Column, columnsIn, type Expr, idsOf, isCall, isVolatile, usesOnly } from '../plan/expr.js';
+
+import {
+  type Call,
+  type Column,
+  columnsIn,
+  type Expr,
+  idsOf,
+  isCall,
+  isVolatile,
+  isWidening,
+  usesOnly,
+} from '../plan/expr.js';
 import { columnsOf, type Join, type Node } from '../plan/node.js';
 import type { Statistics } from '../sources/source.js';
 

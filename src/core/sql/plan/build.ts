@@ -16,7 +16,6 @@ import {
   scaleOf,
   type Type,
   typeText,
-  wholeDigits,
 } from '../types.js';
 import { type Call, COMPARISONS, type Expr, joinTerms, type Literal, literal, test } from './expr.js';
 
@@ -77,13 +76,6 @@ export function cast(expr: Expr, type: Type, lenient = false): Expr {
   if (expr.kind === 'literal' && from.kind === 'string' && expr.value !== null)
     return literal(caster(from, type, lenient)(expr.value), type);
   return fold({ kind: 'call', name: lenient ? 'try_cast' : 'cast', args: [expr], type });
-}
-
-/** Whether a cast leaves every stored value as it is. */
-export function isWidening({ name, args, type }: Call): boolean {
-  const from = args[0]?.type;
-  if (name !== 'cast' || !from || !isExact(from) || !isExact(type) || scaleOf(from) !== scaleOf(type)) return false;
-  return wholeDigits(from) < wholeDigits(type) || (from.kind === type.kind && wholeDigits(from) === wholeDigits(type));
 }
 
 export function condition(expr: Expr): Expr {

@@ -3,7 +3,7 @@ import type { Value } from '../../formats/values.js';
 import { textOf } from '../functions/casts.js';
 import type { Direction } from '../functions/compare.js';
 import { VOLATILE } from '../functions/scalars.js';
-import { BOOLEAN, type Field, isTemporal, type Type, typeText } from '../types.js';
+import { BOOLEAN, type Field, isExact, isTemporal, scaleOf, type Type, typeText, wholeDigits } from '../types.js';
 
 export type Expr = Column | Literal | Call;
 
@@ -81,6 +81,13 @@ export const usesOnly = (expr: Expr, ids: ReadonlySet<number>): boolean =>
 export const usesAny = (expr: Expr, ids: ReadonlySet<number>): boolean =>
   columnsIn([expr]).some(({ id }) => ids.has(id));
 
+/** Whether a cast leaves every stored value as it is. */
+export function isWidening({ name, args, type }: Call): boolean {
+  const from = args[0]?.type;
+  if (name !== 'cast' || !from || !isExact(from) || !isExact(type) || scaleOf(from) !== scaleOf(type)) return false;
+  return wholeDigits(from) < wholeDigits(type) || (from.kind === type.kind && wholeDigits(from) === wholeDigits(type));
+}
+
 export function isVolatile(expr: Expr): boolean {
   return expr.kind === 'call' && (VOLATILE.has(expr.name) || expr.args.some(isVolatile));
 }
@@ -118,6 +125,7 @@ export function showExpr(expr: Expr, isOperand = false): string {
       : text;
   }
   const { name, args } = expr;
+  if (isWidening(expr)) return showExpr(args[0]!, isOperand);
   if (name === 'cast' || name === 'try_cast') return `${name}(${showExpr(args[0]!)} as ${typeText(expr.type)})`;
   if (/^\w+$/.test(name) && !/^(and|or|like|in)$/.test(name)) return `${name}(${showExprs(args)})`;
   const [first, ...rest] = args.map((arg) => showExpr(arg, true));

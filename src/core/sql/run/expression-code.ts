@@ -1,7 +1,7 @@
 // Expressions as JavaScript, in which NULL is `null`.
 import { comparatorOf, hasPlainEquality, hasPlainOrder } from '../functions/compare.js';
-import { implementationOf, isWidening } from '../plan/build.js';
-import { type Call, COMPARISONS, type Expr, type Literal } from '../plan/expr.js';
+import { implementationOf } from '../plan/build.js';
+import { type Call, COMPARISONS, type Expr, isWidening, type Literal } from '../plan/expr.js';
 import type { Type } from '../types.js';
 import type { Code } from './code.js';
 

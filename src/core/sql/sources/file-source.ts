@@ -6,8 +6,8 @@ import type { InputFile } from '../../io/inputs.js';
 import { planSplits } from '../../io/splits.js';
 import { splitTasks } from '../../jobs/split-tasks.js';
 import { orderOf } from '../functions/compare.js';
-import { isWidening } from '../plan/build.js';
-import { type Expr, idsOf, isVolatile, type Literal, usesOnly } from '../plan/expr.js';
+
+import { type Expr, idsOf, isVolatile, isWidening, type Literal, usesOnly } from '../plan/expr.js';
 import type { Scan } from '../plan/node.js';
 import { compileOverRow } from '../run/code.js';
 import type { Bound, FileOrigin } from '../run/kernel-spec.js';

@@ -140,7 +140,7 @@ export class Loader {
     const found = this.files.get(JSON.stringify(location)) ?? (await findInputs(this.runner.job.storage, [location]));
     this.files.set(JSON.stringify(location), found);
     const sample = await this.sample(found, reading);
-    const readsAll = asksForAll || this.readsAll;
+    const readsAll = asksForAll || this.readsAll || (sample.profiles.size === 0 && location.kind !== 'table');
     const profiles = readsAll ? await this.profileAll(found, reading) : sample.profiles;
     const fields = inferredFields(profiles, types, location.kind === 'table');
     if (fields.length === 0)
