@@ -6,6 +6,7 @@ import { balance } from '../../core/dfs/admin/balance.js';
 
 export default class Balance extends SengiCommand {
   static override summary = 'Move replicas until every chunkserver is about equally full';
+  static override examples = ['sengi cluster balance'];
   static override flags = { json: jsonFlag };
 
   async run(): Promise<void> {

@@ -8,6 +8,7 @@ export default class Gc extends SengiCommand {
   static override summary = 'Give back the space that no file uses, now';
   static override description =
     'Ordinary commands do this when enough is due. Files in the trash and in snapshots are still in use: see `dfs expunge`.';
+  static override examples = ['sengi cluster gc'];
   static override flags = { json: jsonFlag };
 
   async run(): Promise<void> {

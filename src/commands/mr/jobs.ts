@@ -11,6 +11,7 @@ const NAME_CHARS = 100;
 
 export default class MrJobs extends SengiCommand {
   static override summary = 'List running and recent jobs, the newest first';
+  static override examples = ['sengi mr jobs', 'sengi mr jobs --json'];
   static override flags = {
     ...jsonFlag,
     clear: Flags.boolean({ summary: 'Forget the jobs that have ended, and remove the work kept for `mr resume`' }),

@@ -5,6 +5,7 @@ import { History } from '../../core/engine/history/history.js';
 
 export default class MrKill extends SengiCommand {
   static override summary = 'Stop a running job, and wait until its processes are gone';
+  static override examples = ['sengi mr kill k3x9'];
   static override args = { job: requiredJobArg };
 
   async run(): Promise<void> {

@@ -7,6 +7,7 @@ import { taskName } from '../../core/engine/job-report.js';
 
 export default class MrLogs extends SengiCommand {
   static override summary = "Print what a job's tasks wrote to standard error";
+  static override examples = ['sengi mr logs', 'sengi mr logs k3x9 map-0'];
   static override args = { job: jobArg, task: Args.string({ description: 'A task, such as map-3 (default: all)' }) };
   static override flags = jsonFlag;
 

@@ -10,6 +10,7 @@ export default class MrResume extends SengiCommand {
   static override summary = 'Finish a job that failed or was stopped';
   static override description =
     'Runs only the tasks that are unfinished, or whose input or script has changed. Flags given here replace those that the job had.';
+  static override examples = ['sengi mr resume', 'sengi mr resume k3x9 --workers 1'];
   static override args = { job: jobArg };
   static override flags = jobFlags;
 

@@ -9,6 +9,7 @@ import { statusOf } from '../../core/engine/history/status.js';
 
 export default class MrStatus extends SengiCommand {
   static override summary = "Show a running or ended job: its stages, counters, reducers' loads and heaviest keys";
+  static override examples = ['sengi mr status', 'sengi mr status k3x9 --html job.html'];
   static override args = { job: jobArg };
   static override flags = {
     ...jsonFlag,

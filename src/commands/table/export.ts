@@ -40,7 +40,7 @@ export default class TableExport extends TableCommand {
       helpValue: 'NAME',
       exclusive: ['versions'],
     }),
-    force: Flags.boolean({ char: 'f', summary: 'Replace the file if it exists' }),
+    overwrite: Flags.boolean({ summary: 'Replace the file if it exists' }),
     ...scanFlags,
     versions: Flags.string({ summary: 'How many versions of each column (default: all)', helpValue: 'N|all' }),
   };
@@ -59,7 +59,7 @@ export default class TableExport extends TableCommand {
       );
     }
     let size = 0;
-    const { format, wide, key, family, force: overwrite } = flags;
+    const { format, wide, key, family, overwrite } = flags;
     const options = { ...rowRangeOf(flags), ...readOptionsOf(flags), format, wide, key, family, overwrite };
     await this.withTable(args.table, flags, async (table) => {
       if (toOutput) return withExport(table, '', options, printPieces);
