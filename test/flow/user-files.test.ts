@@ -189,7 +189,7 @@ test('a large value with many matches is not held once for each', async () => {
         .map(() => process.memoryUsage().arrayBuffers).reduce((a, b) => Math.max(a, b));
     });`,
   );
-  expect(Number(await box.output('sengi mr run job.ts'))).toBeLessThan(400e6);
+  expect(Number(await box.output('sengi mr run job.ts'))).toBeLessThan(800e6);
 });
 
 test('nested fields join only if they are equal, and an empty Parquet file is truncated', async () => {

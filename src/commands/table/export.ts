@@ -40,7 +40,7 @@ export default class TableExport extends TableCommand {
       helpValue: 'NAME',
       exclusive: ['versions'],
     }),
-    overwrite: Flags.boolean({ summary: 'Replace the file if it exists' }),
+    overwrite: Flags.boolean({ char: 'f', summary: 'Replace the file if it exists' }),
     ...scanFlags,
     versions: Flags.string({ summary: 'How many versions of each column (default: all)', helpValue: 'N|all' }),
   };

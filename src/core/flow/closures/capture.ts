@@ -5,7 +5,7 @@ import { serialize } from 'node:v8';
 import { SengiError } from '../../base/errors.js';
 import { formatSize, MIB } from '../../base/units.js';
 import { type Analysis, analyzeFunction } from './analyze.js';
-import { Debugger, type FunctionSite } from './debugger.js';
+import { Debugger, type FunctionSite, variableOf } from './debugger.js';
 import { Exports } from './exports.js';
 import type { Script } from './script.js';
 import {
@@ -68,7 +68,8 @@ export class Shipper {
   /** Call it before running what was shipped. A constant that is declared further down looks like one without a value. */
   checkUnset(): void {
     for (const { fn, route } of this.unset.splice(0)) {
-      if (this.inspector.siteOf(fn)!.scopes.find((scope) => route.name in scope)![route.name] === undefined) continue;
+      const scope = this.inspector.siteOf(fn)!.scopes.find((each) => route.name in each)!;
+      if (variableOf(scope, route.name) === undefined) continue;
       throw refusal(route, 'had no value yet when the function was handed to sengi', 'Set it before that line.');
     }
   }
@@ -207,12 +208,13 @@ class Packing {
         return { name, value: this.parts.push(processAsSeenBy(source)) - 1, isTopLevel: false };
       }
       if (scope === undefined) return []; // A global.
-      if (testsStatefully(source, name, scope[name])) {
+      const value = variableOf(scope, name);
+      if (testsStatefully(source, name, value)) {
         const problem = 'has the flag g or y, so `test` would start where it stopped in the element before';
         throw refusal(within(name), problem, 'Drop the flag.');
       }
-      if (scope[name] === undefined) this.shipper.unset.push({ fn, route: within(name) });
-      return { name, value: this.add(scope[name], within(name)), isTopLevel };
+      if (value === undefined) this.shipper.unset.push({ fn, route: within(name) });
+      return { name, value: this.add(value, within(name)), isTopLevel };
     });
     if (!this.scripts.includes(script)) this.scripts.push(script);
     const outside = { ...route, script, isGuarded: route.isGuarded && isGuarded };

@@ -20,6 +20,15 @@ interface Remote {
   value: { scriptId: string; lineNumber: number; columnNumber: number };
 }
 
+/** Undefined for one whose declaration has not run yet, for which V8 throws or not, by its version. */
+export function variableOf(scope: Record<string, unknown>, name: string): unknown {
+  try {
+    return scope[name];
+  } catch {
+    return undefined;
+  }
+}
+
 export class Debugger {
   private readonly session = new Session();
   private readonly urls = new Map<string, string>();
