@@ -7,6 +7,7 @@ export type {
   FileReader,
   FileStatus,
   FileStore,
+  ListOptions,
   MkdirOptions,
   NewEntry,
   RemoveOptions,

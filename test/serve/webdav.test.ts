@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { DOMParser } from '@xmldom/xmldom';
 import { expect, test } from 'vitest';
+import { Trash } from '../../src/core/io/shell/trash.js';
 import { AWKWARD_NAMES, encodePath, serve } from './server.js';
 
 async function serveWebDav() {
@@ -38,6 +39,8 @@ test('each method answers with the statuses of RFC 4918', async () => {
     [204, 'PUT', '/d/f', {}, 'two'],
     [412, 'PUT', '/d/f', { 'If-None-Match': '*' }, 'no'],
     [412, 'PUT', '/d/f', { 'If-Match': '"tag"' }, 'no'],
+    [412, 'PUT', '/d/f', { 'If-Unmodified-Since': new Date(0).toUTCString() }, 'no'],
+    [204, 'PUT', '/d/f', { 'If-Unmodified-Since': 'Fri, 01 Jan 2500 00:00:00 GMT' }, 'two'],
     [400, 'PUT', '/d/f', { 'Content-Range': 'bytes 0-1/3' }, 'no'],
     [409, 'PUT', '/none/f', {}, 'no'],
     [405, 'PUT', '/d', {}, 'no'],
@@ -54,9 +57,13 @@ test('each method answers with the statuses of RFC 4918', async () => {
     [404, 'MOVE', '/none', to('/d')],
     [201, 'MOVE', '/copy/f', { Destination: '/dav/copy/g%20h' }],
     [204, 'MOVE', '/copy', to('/d')],
-    [204, 'DELETE', '/user'],
+    [400, 'MOVE', '/d/g h', to('/shallow?x')],
+    [400, 'MOVE', '/d/g h', to('/d\\x')],
+    [403, 'DELETE', '/user'],
+    [403, 'MOVE', '/d', to('/user')],
+    [204, 'DELETE', `${store.userDirectory}/.Trash`],
     [404, 'DELETE', '/copy'],
-    [400, 'DELETE', '/'],
+    [403, 'DELETE', '/'],
     [403, 'PROPFIND', '/'],
     [400, 'PROPFIND', '/', { Depth: '0' }, '<propfind'],
     [413, 'PROPFIND', '/', { Depth: '0' }, ' '.repeat(70_000)],
@@ -67,6 +74,36 @@ test('each method answers with the statuses of RFC 4918', async () => {
   const paths = Array.from(store.walk('/'), ({ path }) => path);
   expect(paths).toEqual(['/d', '/d/g h', '/shallow', '/user', store.userDirectory]);
   expect(String(await store.readFile('/d/g h'))).toBe('two');
+});
+
+test('what is deleted or moved over goes to the trash, until that expires', async () => {
+  const { dav, store } = await serveWebDav();
+  const trash = new Trash(store);
+  const text = async (path: string) => String(await store.readFile(path));
+  const expired = `${trash.directory}/200101000000`;
+  await store.writeFiles(['/d/e/f', '/d/g', '/a', '/b', `${expired}/x`].map((path) => ({ path, source: path })));
+  await store.mkdir('/d/empty');
+  const tree = Array.from(store.walk('/d'), ({ path }) => path);
+  for (const path of [...tree.toReversed(), '/d/']) expect((await dav('DELETE', path)).status).toBe(204);
+  expect([store.stat('/d'), store.stat(expired)]).toEqual([undefined, undefined]);
+  await trash.restore('/d');
+  expect(Array.from(store.walk('/d'), ({ path }) => path)).toEqual(tree);
+
+  await dav('MOVE', '/a', { Destination: '/dav/b' });
+  expect([await text('/b'), await text(`${trash.current}/b`)]).toEqual(['/a', '/b']);
+  await dav('COPY', `${trash.current}/b`, { Destination: '/dav/b' });
+  expect([await text('/b'), await text(`${trash.current}/b`)]).toEqual(['/b', '/a']);
+});
+
+test('a conditional upload does not replace what was written meanwhile', async () => {
+  const { dav, begin, store, Authorization } = await serveWebDav();
+  await dav('PUT', '/f', { 'X-OC-Mtime': '60.5' }, 'old');
+  const condition = { 'If-Unmodified-Since': new Date(60_000).toUTCString() };
+  const upload = begin('PUT', '/dav/f', { Authorization, Expect: '100-continue', ...condition });
+  await once(upload, 'continue');
+  await store.writeFile('/f', 'theirs', { overwrite: true });
+  expect((await once(upload.end('mine'), 'response'))[0].statusCode).toBe(412);
+  expect(String(await store.readFile('/f'))).toBe('theirs');
 });
 
 test('properties are listed for any name, and a time can be set', async () => {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
+import { Trash } from '../../src/core/io/shell/trash.js';
 import { Sandbox } from '../support/sandbox.js';
 import { AWKWARD_NAMES, encodePath, serve } from './server.js';
 
@@ -99,6 +100,23 @@ test('names change as in HDFS, with its booleans and its exceptions', async () =
   expect(await json('GET', '/p', 'GETCONTENTSUMMARY')).toMatchObject({
     ContentSummary: { directoryCount: 2, fileCount: 1, length: 2, spaceConsumed: 8 },
   });
+});
+
+test("only the token stands for the user's own directory", async () => {
+  const { ask, json, store, token } = await serveWebHdfs();
+  await json('PUT', `/user/${token}/mine`, 'MKDIRS');
+  const query = `op=DELETE&recursive=true&user.name=someone-else&delegation=${token}`;
+  expect((await ask('DELETE', `/webhdfs/v1/user/someone-else?${query}`)).json()).toEqual({ boolean: false });
+  expect(store.stat('mine')?.kind).toBe('directory');
+});
+
+test("what Hadoop's shell moves to the trash expires", async () => {
+  const { json, store } = await serveWebHdfs();
+  const trash = new Trash(store);
+  await store.writeFiles(['/new', `${trash.current}/old`].map((path) => ({ path, source: '' })));
+  await store.setAttributes(trash.current, { modifiedMs: Date.UTC(2020, 0) });
+  expect(await json('PUT', '/new', `RENAME&destination=${trash.current}/new`)).toEqual({ boolean: true });
+  expect(trash.list().map(({ path }) => path)).toEqual(['/new']);
 });
 
 test('a long listing is the same whole and in batches', async () => {

@@ -16,7 +16,7 @@ export interface NamespaceReader {
   /** Undefined when nothing is there. */
   stat(path: string): FileStatus | undefined;
   /** A directory's entries in the byte order of their names, read a page at a time. `.snapshot` is left out. */
-  list(path: string): Iterable<FileStatus>;
+  list(path: string, options?: ListOptions): Iterable<FileStatus>;
   /** Everything below a directory, depth first and in order, each directory ahead of its entries. */
   walk(path: string): Iterable<FileStatus>;
   /** Totals for a file, or for a tree with its root. */
@@ -149,6 +149,11 @@ export interface StoreSpace {
 export interface Attributes {
   mode?: number | undefined;
   modifiedMs?: number | undefined;
+}
+
+export interface ListOptions {
+  /** Starts after this name, which need not exist. What comes before it is not read. */
+  after?: string | undefined;
 }
 
 export interface MkdirOptions extends Attributes {

@@ -32,6 +32,8 @@ export interface InitOptions {
   chunkBytes?: number | undefined;
 }
 
+export const DEFAULT_SETTINGS = { replication: 3, chunkBytes: 64 * MIB } as const;
+
 const MIN_CHUNK_BYTES = KIB;
 const MAX_CHUNK_BYTES = GIB;
 const LOCK = 'creation-lock';
@@ -46,7 +48,10 @@ export async function createStore(
   warn: (message: string) => void,
 ): Promise<boolean> {
   const serverCount = options.chunkservers?.length || Math.max(4, options.replication ?? 0);
-  const { replication = Math.min(3, serverCount), chunkBytes = 64 * MIB } = options;
+  const {
+    replication = Math.min(DEFAULT_SETTINGS.replication, serverCount),
+    chunkBytes = DEFAULT_SETTINGS.chunkBytes,
+  } = options;
   checkSettings(replication, chunkBytes, serverCount);
   ensureHome(disk, givenHome);
   const home = disk.realPath(givenHome);

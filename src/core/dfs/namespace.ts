@@ -1,6 +1,6 @@
 // Answers questions about names from the master's records.
 import { pack, unpack } from '../base/message-pack.js';
-import { type FileStatus, type NamespaceReader, SYSTEM_ROOT, type Usage } from './api.js';
+import { type FileStatus, type ListOptions, type NamespaceReader, SYSTEM_ROOT, type Usage } from './api.js';
 import {
   DIRECTORY_MODE,
   type DirectoryEntry,
@@ -23,6 +23,12 @@ export interface Node<E extends Entry = Entry> {
   entry: E;
 }
 
+/** Whether a listing enters directories, and the name at which it starts. */
+interface Reach {
+  isDeep: boolean;
+  first?: string;
+}
+
 export abstract class Namespace implements NamespaceReader {
   abstract readonly userDirectory: string;
   protected abstract readonly chunkBytes: number;
@@ -36,12 +42,12 @@ export abstract class Namespace implements NamespaceReader {
     return node && this.statusOf(joinNames(names), names.length > 1 ? node.name : '', node.entry);
   }
 
-  list(path: string): Iterable<FileStatus> {
-    return this.statuses(this.split(path), false);
+  list(path: string, { after = '' }: ListOptions = {}): Iterable<FileStatus> {
+    return this.statuses(this.split(path), { isDeep: false, first: `${after}\0` });
   }
 
   walk(path: string): Iterable<FileStatus> {
-    return this.statuses(this.split(path), true);
+    return this.statuses(this.split(path), { isDeep: true });
   }
 
   usage(path: string): Usage {
@@ -61,7 +67,7 @@ export abstract class Namespace implements NamespaceReader {
   listSnapshots(directory: string): FileStatus[] {
     const names = this.split(directory);
     this.directoryAt(names);
-    return this.find([...names, SNAPSHOTS]) ? [...this.statuses([...names, SNAPSHOTS], false)] : [];
+    return this.find([...names, SNAPSHOTS]) ? [...this.statuses([...names, SNAPSHOTS], { isDeep: false })] : [];
   }
 
   getRecord(key: string): unknown {
@@ -111,8 +117,8 @@ export abstract class Namespace implements NamespaceReader {
   }
 
   /** With `.snapshot`, if it is there. */
-  protected *children(folder: number): Generator<Node> {
-    for (const [name, value] of pages(() => this.records(), folder, '', PAGE_ENTRIES)) {
+  protected *children(folder: number, first = ''): Generator<Node> {
+    for (const [name, value] of pages(() => this.records(), folder, first, PAGE_ENTRIES)) {
       yield { folder, name, entry: decodeEntry(value) };
     }
   }
@@ -122,9 +128,9 @@ export abstract class Namespace implements NamespaceReader {
     folder: number,
     path: string,
     enter: (node: Node, directory: string) => boolean = ({ name }) => name !== SNAPSHOTS,
-    isDeep = true,
+    { isDeep, first }: Reach = { isDeep: true },
   ): Generator<Node & { path: string }> {
-    const stack = [{ path, nodes: this.children(folder) }];
+    const stack = [{ path, nodes: this.children(folder, first) }];
     for (let level = stack.at(-1); level; level = stack.at(-1)) {
       const { done, value: node } = level.nodes.next();
       if (done) stack.pop();
@@ -150,8 +156,8 @@ export abstract class Namespace implements NamespaceReader {
     return { path, name, kind, size: sizeOf(extents), replication, chunkBytes: this.chunkBytes, mode, modifiedMs };
   }
 
-  private statuses(names: Names, isDeep: boolean): Iterable<FileStatus> {
-    const nodes = this.descend(this.directoryAt(names).entry.id, joinNames(names), undefined, isDeep);
+  private statuses(names: Names, reach: Reach): Iterable<FileStatus> {
+    const nodes = this.descend(this.directoryAt(names).entry.id, joinNames(names), undefined, reach);
     return (function* (namespace: Namespace) {
       for (const { path, name, entry } of nodes) yield namespace.statusOf(path, name, entry);
     })(this);

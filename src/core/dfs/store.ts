@@ -2,7 +2,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { crc32 } from 'node:zlib';
 import { errorMessage, SengiError } from '../base/errors.js';
-import { MIB } from '../base/units.js';
 import type { Disk } from '../disk/disk.js';
 import { nodeDisk } from '../disk/node-disk.js';
 import type { LogFollower } from '../lsm/log-reader.js';
@@ -12,7 +11,7 @@ import { readTail } from './append.js';
 import { Client } from './client.js';
 import { Cluster } from './cluster.js';
 import { collectGarbage, collectIfDue } from './collector.js';
-import { createStore, type InitOptions } from './create-store.js';
+import { createStore, DEFAULT_SETTINGS, type InitOptions } from './create-store.js';
 import { NO_RUN, readDenseRun } from './defragment.js';
 import { clampRange } from './extents.js';
 import { PinnedReader } from './file-reader.js';
@@ -248,7 +247,7 @@ export class Store extends Namespace implements api.FileStore {
   }
 
   protected get chunkBytes(): number {
-    return this.openClient?.cluster.config.chunkBytes ?? 64 * MIB;
+    return (this.openClient?.cluster.config ?? DEFAULT_SETTINGS).chunkBytes;
   }
 
   protected records(): Records {

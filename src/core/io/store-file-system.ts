@@ -8,7 +8,7 @@ import { PathError } from './path-error.js';
 import type { Place } from './place.js';
 
 /** The group that HDFS gives every file by default. The store has one user and no groups. */
-const GROUP = 'supergroup';
+export const GROUP = 'supergroup';
 
 export class StoreFileSystem implements FileSystem {
   readonly kind = 'store';

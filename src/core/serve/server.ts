@@ -10,9 +10,9 @@ import { Hono } from 'hono';
 import { errorCode, errorMessage, SengiError } from '../base/errors.js';
 import { KIB } from '../base/units.js';
 import type { StoreOptions } from '../dfs/api.js';
+import { Store } from '../dfs/store.js';
 import { Access, asHost } from './access.js';
 import type { Env } from './http.js';
-import { PagedStore } from './listing.js';
 import { plainRefusal, remoteException } from './refusals.js';
 import { statusRoutes } from './status/routes.js';
 import { answerWebDav } from './webdav/routes.js';
@@ -52,7 +52,7 @@ const SAFETY_HEADERS = new Map([
 const FAULTS = ['DATA_LOST', 'NO_MAJORITY', 'TOO_FEW_REPLICAS'];
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const store = new PagedStore(options);
+  const store = new Store(options);
   // Many clients send a whole body before they read a redirect or a refusal, so Node is left to read it to its end.
   const listener = getRequestListener(createApp(store, options).fetch, { autoCleanupIncoming: false });
   // An upload may take any time, a URL may hold the longest row key, and clients reuse a connection for a minute.
@@ -73,7 +73,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   };
 }
 
-function createApp(store: PagedStore, { token, host, allowedHosts, onFault }: ServerOptions): Hono<Env> {
+function createApp(store: Store, { token, host, allowedHosts, onFault }: ServerOptions): Hono<Env> {
   const access = new Access(token, [host, hostname(), ...allowedHosts]);
   // Routes are matched on the path as it was sent, since a decoded one may hold anything.
   const app = new Hono<Env>({ getPath: (request) => new URL(request.url).pathname });

@@ -13,7 +13,7 @@ import { isWithin } from '../place.js';
 import { StoreFileSystem } from '../store-file-system.js';
 
 const DAY_MS = 86_400_000;
-const RETENTION_MS = 7 * DAY_MS;
+export const RETENTION_MS = 7 * DAY_MS;
 const CHECKPOINT_NAME = /^(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(?:-(\d+))?$/;
 
 export interface TrashItem {
@@ -39,7 +39,7 @@ interface Bin {
 
 export class Trash {
   readonly directory: string;
-  private readonly current: string;
+  readonly current: string;
   private readonly fs: StoreFileSystem;
 
   constructor(
@@ -183,7 +183,7 @@ function binOf({ path, name, kind, modifiedMs }: FileStatus): Bin[] {
 
 const endOfDay = (ms: number): number => (Math.floor(ms / DAY_MS) + 1) * DAY_MS;
 
-const isEmpty = (names: NamespaceReader, directory: string): boolean =>
+export const isEmpty = (names: NamespaceReader, directory: string): boolean =>
   names.list(directory)[Symbol.iterator]().next().done === true;
 
 /** Whether nothing is at `path`, and no file stands where a directory above it would go. */

@@ -3,13 +3,14 @@ import { errorMessage, SengiError } from '../../base/errors.js';
 import { KIB } from '../../base/units.js';
 import type { Extent, FileStatus } from '../../dfs/api.js';
 import { sizeOf } from '../../dfs/extents.js';
+import type { Store } from '../../dfs/store.js';
 import { withReader } from '../../dfs/streams.js';
 import { entryAt } from '../../io/place.js';
 import { readAsText } from '../../io/shell/text.js';
 import { StoreFileSystem } from '../../io/store-file-system.js';
 import { isPicture } from '../download.js';
 import { decodeText } from '../http.js';
-import { type PagedStore, statusAt } from '../listing.js';
+import { pageOf, statusAt } from '../listing.js';
 
 const PAGE_ROWS = 200;
 const TEXT_PREVIEW_BYTES = 32 * KIB;
@@ -44,16 +45,13 @@ interface ChunkData {
 
 /** A directory's page starts after the name `after`, and a file's at its chunk number `from`. */
 export async function describePath(
-  store: PagedStore,
+  store: Store,
   path: string,
   after: string,
   from: number,
 ): Promise<DirectoryData | FileData> {
   const status = statusAt(store, path);
-  if (status.kind === 'directory') {
-    const entries = store.listAfter(path, after, PAGE_ROWS + 1);
-    return { status, entries: entries.slice(0, PAGE_ROWS), hasMore: entries.length > PAGE_ROWS };
-  }
+  if (status.kind === 'directory') return { status, ...pageOf(store, path, after, PAGE_ROWS) };
   return withReader(store, path, async (file) => {
     const { extents } = file.layout();
     const chunks = describeChunks(store, extents, from);
@@ -61,7 +59,7 @@ export async function describePath(
   });
 }
 
-function describeChunks(store: PagedStore, extents: readonly Extent[], from: number): ChunkData[] {
+function describeChunks(store: Store, extents: readonly Extent[], from: number): ChunkData[] {
   const { cluster, chunks } = store.client!;
   cluster.live(); // Notices a disk that has gone or come back.
   let end = sizeOf(extents.slice(0, from));
@@ -73,7 +71,7 @@ function describeChunks(store: PagedStore, extents: readonly Extent[], from: num
 }
 
 /** What `dfs text` would print first, so compressed files are unpacked and Parquet and Avro are shown as rows. */
-async function previewOf(store: PagedStore, { path, name }: FileStatus): Promise<Preview> {
+async function previewOf(store: Store, { path, name }: FileStatus): Promise<Preview> {
   if (isPicture(name)) return { kind: 'picture' };
   let head = Buffer.alloc(0);
   try {

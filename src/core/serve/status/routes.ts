@@ -2,18 +2,18 @@
 import { Hono } from 'hono';
 import { SengiError } from '../../base/errors.js';
 import { clusterStatus } from '../../dfs/admin/status.js';
+import type { Store } from '../../dfs/store.js';
 import { History } from '../../engine/history/history.js';
 import { StoreTables } from '../../table/tables.js';
 import type { Access } from '../access.js';
 import { download } from '../download.js';
 import type { Env, Exchange } from '../http.js';
-import type { PagedStore } from '../listing.js';
 import { livePage, type Page, signInPage } from './document.js';
 import { describePath } from './files.js';
 import { JobWatcher, jobData, logsOf } from './jobs.js';
 import { describeTable, listTables, readRows } from './tables.js';
 
-export function statusRoutes(store: PagedStore, access: Access): Hono<Env> {
+export function statusRoutes(store: Store, access: Access): Hono<Env> {
   const jobs = new JobWatcher(new History(store.home));
   /** A table is opened for one request, so that the server does not hold on to its memtables and files. */
   const withTables = async (c: Exchange, read: (tables: StoreTables) => Promise<object>): Promise<Response> => {

@@ -1,13 +1,16 @@
 // WebDAV (RFC 4918) of class 1, which has no locks. Each method is one atomic change to the store.
+import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
 import { SengiError } from '../../base/errors.js';
 import type { FileStore, NamespaceReader } from '../../dfs/api.js';
 import { refusal } from '../../dfs/paths.js';
 import { isWithin } from '../../io/place.js';
+import { Trash } from '../../io/shell/trash.js';
 import type { Access } from '../access.js';
 import { download } from '../download.js';
 import { bodyOf, type Exchange, pathBelow } from '../http.js';
 import { statusAt } from '../listing.js';
+import { discard } from './discard.js';
 import { changeProperties, findProperties, parseSeconds } from './properties.js';
 import { DAV } from './xml.js';
 
@@ -21,7 +24,7 @@ const METHODS: Record<string, Method> = {
   PROPPATCH: changeProperties,
   PUT: put,
   MKCOL: makeDirectory,
-  DELETE: (c, store, path) => store.remove(path, { recursive: true }).then(() => c.body(null, 204)),
+  DELETE: remove,
   COPY: copyOrMove,
   MOVE: copyOrMove,
 };
@@ -41,10 +44,13 @@ export function answerWebDav(c: Exchange, store: FileStore, access: Access): Res
   return method(c, store, path);
 }
 
-/** Files have no entity tags, so a condition can only be about whether one exists. */
-function checkConditions(c: Exchange, store: FileStore, path: string): void {
+/** Files have no entity tags, so a condition can only be about whether one exists, or about its time. */
+function checkConditions(c: Exchange, names: NamespaceReader, path: string): void {
   const match = c.req.header('If-Match');
-  if ((match && (match !== '*' || !store.stat(path))) || (mustBeNew(c) && store.stat(path))) {
+  const sinceMs = Date.parse(c.req.header('If-Unmodified-Since') ?? '');
+  const status = names.stat(path);
+  const isUnmet = match ? match !== '*' || !status : status && status.modifiedMs >= sinceMs + 1000; // Dates have whole seconds.
+  if (isUnmet || (status && mustBeNew(c))) {
     throw new SengiError('PRECONDITION', `${path} does not meet the request's condition`);
   }
 }
@@ -56,7 +62,11 @@ async function put(c: Exchange, store: FileStore, path: string): Promise<Respons
   requireParent(store, path);
   const isNew = !store.stat(path);
   const modifiedMs = parseSeconds(c.req.header('X-OC-Mtime') ?? '');
-  await store.writeFile(path, bodyOf(c), { overwrite: !mustBeNew(c), modifiedMs });
+  async function* body(): AsyncGenerator<Buffer> {
+    yield* bodyOf(c);
+    checkConditions(c, store, path); // The file may have changed during a long upload.
+  }
+  await store.writeFile(path, body(), { overwrite: !mustBeNew(c), modifiedMs });
   return c.body(null, isNew ? 201 : 204, modifiedMs === undefined ? {} : { 'X-OC-Mtime': 'accepted' });
 }
 
@@ -69,8 +79,17 @@ async function makeDirectory(c: Exchange, store: FileStore, path: string): Promi
   return c.body(null, 201);
 }
 
+async function remove(c: Exchange, store: FileStore, path: string): Promise<Response> {
+  statusAt(store, path); // A change that is refused does not create the store.
+  const trash = new Trash(store);
+  await store.transact((transaction) => discard(transaction, trash, statusAt(transaction, path)));
+  await trash.expire();
+  return c.body(null, 204);
+}
+
 async function copyOrMove(c: Exchange, store: FileStore, path: string): Promise<Response> {
   const destination = destinationOf(c);
+  const trash = new Trash(store);
   const isNew = await store.transact((transaction) => {
     const source = statusAt(transaction, path);
     const existing = transaction.stat(destination);
@@ -81,18 +100,27 @@ async function copyOrMove(c: Exchange, store: FileStore, path: string): Promise<
       throw new SengiError('FORBIDDEN', `${source.path} and ${destination} are the same, or one holds the other`);
     }
     requireParent(transaction, destination);
-    if (existing) transaction.remove(destination, { recursive: true });
-    if (c.req.method === 'MOVE') transaction.rename(path, destination);
-    else if (source.kind === 'directory' && c.req.header('Depth') === '0') transaction.mkdir(destination);
-    else transaction.copy(path, destination, { preserve: true });
-    return !existing;
+    // The source is taken first, since it may be in the trash, whose paths can change when something is added.
+    const arrival = existing ? posix.resolve(destination, '..', randomUUID()) : destination;
+    if (c.req.method === 'MOVE') transaction.rename(path, arrival);
+    else if (source.kind === 'directory' && c.req.header('Depth') === '0') transaction.mkdir(arrival);
+    else transaction.copy(path, arrival, { preserve: true });
+    if (!existing) return true;
+    discard(transaction, trash, existing);
+    transaction.rename(arrival, destination);
+    return false;
   });
+  if (!isNew) await trash.expire();
   return c.body(null, isNew ? 201 : 204);
 }
 
 function destinationOf(c: Exchange): string {
   // Node reads a header as Latin-1, and some clients leave UTF-8 unescaped in this one.
   const given = Buffer.from(c.req.header('Destination') ?? '', 'latin1').toString();
+  // Read as a URL, such a name would become that of another file, which would then be replaced.
+  if (/[?\\]/.test(given)) {
+    throw new SengiError('INVALID_PATH', 'the destination holds a ? or a \\', { remedy: 'Write them as %3F and %5C.' });
+  }
   const url = given ? URL.parse(given, c.req.url) : null;
   if (!url) throw new SengiError('USAGE', `${c.req.method} needs a URL in the header Destination`);
   if (url.host !== new URL(c.req.url).host || !isWithin(url.pathname, DAV)) {

@@ -12,9 +12,12 @@ export const changes: Operations = {
   'PUT MKDIRS': ({ store, path, parameters }) =>
     succeeds(store.mkdir(path, { parents: true, mode: parameters.mode() })),
 
-  'PUT RENAME'(call) {
+  async 'PUT RENAME'(call) {
     const options = call.parameters.text('renameoptions')?.toUpperCase().split(',');
-    return options ? renameExactly(call, options.includes('OVERWRITE')) : renameOrMoveInto(call);
+    const result = await (options ? renameExactly(call, options.includes('OVERWRITE')) : renameOrMoveInto(call));
+    const trash = new Trash(call.store);
+    if (isWithin(call.parameters.destination(), trash.current)) await trash.expire();
+    return result;
   },
 
   'DELETE DELETE': ({ store, path, parameters }) =>
@@ -67,8 +70,14 @@ function renameExactly(call: Call, overwrite: boolean): Promise<void> {
 }
 
 function rename({ store, path }: Call, transaction: Transaction, destination: string, overwrite: boolean): void {
+  // Hadoop's `rm` is a rename into the trash, which must close each day's bin if anything is ever to expire.
+  const trash = new Trash(store);
+  if (destination === trash.current + path && !transaction.stat(destination)) {
+    trash.addWithin(transaction, path);
+    return;
+  }
   transaction.rename(path, destination, { overwrite });
-  // Hadoop's `rm` is a rename into the trash, which counts its days from the time of this directory.
-  const bin = `${new Trash(store).directory}/Current`;
-  if (isWithin(posix.normalize(destination), bin)) transaction.setAttributes(bin, { modifiedMs: Date.now() });
+  // A path that is in the trash already comes under another name. The days count from the time of this directory.
+  if (isWithin(posix.normalize(destination), trash.current))
+    transaction.setAttributes(trash.current, { modifiedMs: Date.now() });
 }

@@ -1,5 +1,5 @@
 import { SengiError } from '../../base/errors.js';
-import type { FileStore } from '../../dfs/api.js';
+import type { Call } from './routes.js';
 
 /** A request's query. As in Hadoop, names have no case, and an empty value is the same as none. */
 export class Parameters {
@@ -47,10 +47,9 @@ export class Parameters {
  * Hadoop's client puts a relative path under `/user/NAME`, and its name here is the token. That stands for the user's
  * own directory, also within a path in the trash, so such files land where sengi puts them and no name holds the token.
  */
-export function storePath({ store, parameters }: { store: FileStore; parameters: Parameters }, path: string): string {
-  const name = parameters.text('user.name');
-  const alias = `/user/${name}/`;
-  if (name === undefined || !`${path}/`.includes(alias) || store.stat(alias)) return path;
+export function storePath({ store, tokenAsName }: Pick<Call, 'store' | 'tokenAsName'>, path: string): string {
+  const alias = `/user/${tokenAsName}/`;
+  if (tokenAsName === undefined || !`${path}/`.includes(alias) || store.stat(alias)) return path;
   return `${path}/`.replace(alias, () => `${store.userDirectory}/`).slice(0, -1);
 }
 

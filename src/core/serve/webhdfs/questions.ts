@@ -1,16 +1,18 @@
 // The operations that only look.
 import { posix } from 'node:path';
-import { KIB, MIB } from '../../base/units.js';
+import { KIB } from '../../base/units.js';
 import type { FileStatus, FileStore } from '../../dfs/api.js';
-import { Trash } from '../../io/shell/trash.js';
+import { DEFAULT_SETTINGS } from '../../dfs/create-store.js';
+import { RETENTION_MS, Trash } from '../../io/shell/trash.js';
+import { GROUP } from '../../io/store-file-system.js';
 import { gather, send } from '../http.js';
-import { statusAt } from '../listing.js';
+import { pageOf, statusAt } from '../listing.js';
 import type { Call, Operations } from './routes.js';
 import { fileAt } from './transfers.js';
 
 /** Hadoop's default for `dfs.ls.limit`. */
 const BATCH_ENTRIES = 1000;
-const TRASH_MINUTES = 7 * 24 * 60;
+const TRASH_MINUTES = RETENTION_MS / 60_000;
 
 export const questions: Operations = {
   'GET GETFILESTATUS': ({ store, path }) => ({ FileStatus: describe(store, statusAt(store, path), '') }),
@@ -22,10 +24,12 @@ export const questions: Operations = {
   'GET LISTSTATUS_BATCH'({ store, path, parameters }) {
     const status = statusAt(store, path);
     const isFile = status.kind === 'file';
-    const entries = isFile ? [status] : store.listAfter(path, parameters.text('startafter') ?? '', BATCH_ENTRIES + 1);
-    const batch = entries.splice(0, BATCH_ENTRIES).map((entry) => describe(store, entry, isFile ? '' : entry.name));
+    const { entries, hasMore } = isFile
+      ? { entries: [status], hasMore: false }
+      : pageOf(store, path, parameters.text('startafter'), BATCH_ENTRIES);
+    const batch = entries.map((entry) => describe(store, entry, isFile ? '' : entry.name));
     const partialListing = { FileStatuses: { FileStatus: batch } };
-    return { DirectoryListing: { partialListing, remainingEntries: entries.length } };
+    return { DirectoryListing: { partialListing, remainingEntries: hasMore ? 1 : 0 } };
   },
 
   'GET GETCONTENTSUMMARY'({ store, path }) {
@@ -41,7 +45,7 @@ export const questions: Operations = {
 
   // With a trash interval, Hadoop's `rm` moves files to the trash root instead of deleting them.
   'GET GETSERVERDEFAULTS'({ store }) {
-    const { chunkBytes, replication } = store.client?.cluster.config ?? { chunkBytes: 64 * MIB, replication: 3 };
+    const { chunkBytes, replication } = store.client?.cluster.config ?? DEFAULT_SETTINGS;
     const buffers = { bytesPerChecksum: 64 * KIB, writePacketSize: 64 * KIB, fileBufferSize: 64 * KIB };
     const settings = { blockSize: chunkBytes, replication, trashInterval: TRASH_MINUTES };
     return { FsServerDefaults: { ...settings, ...buffers, encryptDataTransfer: false, checksumType: 1 } };
@@ -77,7 +81,7 @@ function describe(store: FileStore, status: FileStatus, pathSuffix: string): obj
     type: status.kind === 'file' ? 'FILE' : 'DIRECTORY',
     length: status.size,
     owner: posix.basename(store.userDirectory),
-    group: 'supergroup',
+    group: GROUP,
     permission: (status.mode & 0o1777).toString(8),
     accessTime: 0,
     modificationTime: status.modifiedMs,
