@@ -24,7 +24,7 @@ mkdirSync('tmp');
 Object.assign(process.env, { SENGI_HOME: join(root, 'home'), TMPDIR: join(root, 'tmp') });
 
 const letters = [...'abcdefghijklmnopqrstuvwxyz'.slice(0, writers)];
-const actors = [...letters.flatMap((id) => [`files-${id}`, `table-${id}`]), 'jobs-a', 'upkeep-a'];
+const actors = [...letters.flatMap((id) => [`files-${id}`, `table-${id}`]), 'jobs-a', 'queries-a', 'upkeep-a'];
 const running = new Map();
 const tally = { kills: 0 };
 let isOver = false;
@@ -38,6 +38,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exi
 const disks = await Disks.create(tally);
 await sengi('table create shared --family f,versions=2 --memtable-size 64K --tablet-size 256K --block-size 1K');
 await sengi('table create counts --family f');
+await sengi('table put shared first f:a= f:b='); // Queries need the columns to exist.
 const endMs = Date.now() + minutes * 60_000;
 const acting = actors.map(async (name) => {
   while (!isOver) await act(name, 'work');
