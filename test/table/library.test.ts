@@ -146,3 +146,16 @@ test('a handle follows its name when the table is dropped and created again', as
   await table.put('s', { 'g:q': 'v' });
   expect([...table.scan()].map((row) => row.keyText)).toEqual(['s']);
 });
+
+test('half of a surrogate pair is refused, since it would be stored as another character', async () => {
+  const { table } = await newTable();
+  const calls = [
+    () => table.put('\ud800', { 'f:v': '' }),
+    () => table.put('r', { 'f:\ud800': '' }),
+    () => table.put('r', { 'f:v': 'a\udc00' }),
+    () => table.deleteRows({ prefix: '😀'[0] }),
+  ];
+  for (const call of calls) await expect(call(), String(call)).rejects.toThrow('half of a surrogate pair');
+  await table.put('é😀', { 'f:😀': '😀' });
+  expect([...table.scan()].map((row) => row.toJSON())).toEqual([{ row: 'é😀', 'f:😀': '😀' }]);
+});

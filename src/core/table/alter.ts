@@ -1,7 +1,7 @@
 import { SengiError } from '../base/errors.js';
 import type { Family, TableChanges } from './api.js';
 import { readTable, type TableRecord, writeTable } from './catalog.js';
-import { flush, mergeAll } from './compaction.js';
+import { purge } from './compaction.js';
 import { checkBytes, familyNamed, loosens, toFamilies } from './schema.js';
 import type { TabletSet } from './tablet-set.js';
 
@@ -17,11 +17,7 @@ export function alterTable(set: TabletSet, changes: TableChanges): Promise<void>
         const old = before.families.find(({ name }) => name === family.name);
         return old ? loosens(old, family) : before.droppedFamilies.includes(family.name);
       });
-      for (const [tablet, writer] of uncovers ? locked : []) {
-        await flush(set, tablet);
-        await mergeAll(set, tablet);
-        await writer.restart(tablet.base());
-      }
+      for (const [tablet, writer] of uncovers ? locked : []) await purge(set, tablet, writer);
       const droppedFamilies = [...(uncovers ? [] : before.droppedFamilies), ...(changes.drop ?? [])];
       await set.commit((master) => {
         const table = readTable(master, set.name);

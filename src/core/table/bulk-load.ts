@@ -12,8 +12,9 @@ import {
   type TableSettings,
   writeTablet,
 } from './catalog.js';
-import { mergeIfDue, splitIfDue, withFlushedTablets } from './compaction.js';
+import { mergeIfDue, withFlushedTablets } from './compaction.js';
 import { checkName, refuseFrozen } from './schema.js';
+import { splitIfDue } from './split.js';
 import type { OpenTable } from './table.js';
 import { defaultSettings, type StoreTables } from './tables.js';
 

@@ -6,6 +6,7 @@ import {
   checkIsBytes,
   checkSize,
   checkTimestamp,
+  checkWellFormed,
   fieldRoom,
   MAX_QUALIFIER_BYTES,
   MAX_VALUE_BYTES,
@@ -66,7 +67,7 @@ export class CellEncoder {
     writeTimestamp(view, at, timestamp);
     at += TIMESTAMP_BYTES;
     if (!isText) buffer.set(value, at);
-    batch.end(at - keyStart, isText ? buffer.write(value, at) : value.length);
+    batch.end(at - keyStart, isText ? buffer.write(checkWellFormed(value), at) : value.length);
   }
 }
 

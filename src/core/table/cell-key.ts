@@ -19,13 +19,23 @@ const WORD = 2 ** 32;
 
 export function toBuffer(bytes: Bytes): Buffer {
   checkIsBytes(bytes);
-  return typeof bytes === 'string' ? Buffer.from(bytes) : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return typeof bytes === 'string'
+    ? Buffer.from(checkWellFormed(bytes))
+    : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 export function checkIsBytes(bytes: Bytes): void {
   if (typeof bytes === 'string' || bytes instanceof Uint8Array) return;
   const given = bytes === null ? 'null' : typeof bytes;
   throw new SengiError('USAGE', `a row key, column or value must be a string or a Uint8Array, not ${given}`);
+}
+
+/** Node would write each lone surrogate as U+FFFD, so that different keys named one row. */
+export function checkWellFormed(text: string): string {
+  if (text.isWellFormed()) return text;
+  throw new SengiError('USAGE', 'a key, column or value holds half of a surrogate pair, which UTF-8 cannot spell', {
+    remedy: 'Cut text between whole characters, or give it as bytes.',
+  });
 }
 
 /** The most that `writeField` writes. */
@@ -39,7 +49,7 @@ export function writeField(field: Bytes, from: number, target: Uint8Array, start
   let at = start;
   for (let i = from; i < field.length; i++) {
     const code = field.charCodeAt(i);
-    if (code <= ESCAPE || code > 0x7f) return writeField(Buffer.from(field.slice(i)), 0, target, at);
+    if (code <= ESCAPE || code > 0x7f) return writeField(toBuffer(field.slice(i)), 0, target, at);
     target[at++] = code;
   }
   target[at] = 0;

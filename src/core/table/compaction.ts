@@ -1,20 +1,13 @@
 // The changes to how a tablet is stored, none of which changes what a read shows. Each writes its files first and then
 // commits one master record, on the condition that what it started from still stands. So a crash or a rival process
-// costs only the work, and only a split needs the tablet's lock throughout.
+// costs only the work.
 import type { Staging, Transaction } from '../dfs/api.js';
 import { pickMerge } from '../lsm/compaction.js';
 import type { Cursor } from '../lsm/cursor.js';
 import { compareKeys, type Key } from '../lsm/keys.js';
+import type { LogWriter } from '../lsm/mirrored-log.js';
 import { boundsOf, type KeyRange, type LsmTree } from '../lsm/tree.js';
-import {
-  addTablet,
-  findTablet,
-  mayOverlap,
-  sstablePath,
-  type TabletRecord,
-  type TabletSSTable,
-  writeTablet,
-} from './catalog.js';
+import { findTablet, sstablePath, type TabletRecord, type TabletSSTable, writeTablet } from './catalog.js';
 import { CellFilter } from './cell-filter.js';
 import { StagedOutput } from './sstable-files.js';
 import type { Tablet } from './tablet.js';
@@ -72,6 +65,13 @@ export async function mergeAll(set: TabletSet, tablet: Tablet, dropped?: KeyRang
   }
 }
 
+/** Like `mergeAll`, but for the log too. The caller holds the tablet's lock. */
+export async function purge(set: TabletSet, tablet: Tablet, writer: LogWriter, dropped?: KeyRange): Promise<void> {
+  await flush(set, tablet);
+  await mergeAll(set, tablet, dropped);
+  await writer.restart(tablet.base());
+}
+
 /** Resolves to false if a rival has merged any of the same SSTables first. */
 function merge(set: TabletSet, tablet: Tablet, count: number, dropped: KeyRange | undefined): Promise<boolean> {
   const { record, tree, release } = tablet.snapshot();
@@ -126,60 +126,6 @@ function keepFilter(set: TabletSet, dropped: KeyRange | undefined): ((cursor: Cu
     if (dropped && !(start && isBefore(start)) && (!end || isBefore(end))) return false;
     return valueEnd < keyEnd || filter.accepts(block, keyStart, keyEnd, valueEnd);
   };
-}
-
-/** The rows at which a range of a tree's SSTables would be cut into parts of about `partBytes`. */
-export function cutRows(tree: LsmTree, range: KeyRange, partBytes: number): Buffer[] {
-  const parts = Math.ceil(totalBytes(tree, range) / partBytes);
-  const rows: Buffer[] = [];
-  for (const key of parts > 1 ? tree.cutPoints(range, parts) : []) {
-    const row = Buffer.from(key.subarray(0, key.indexOf(0) + 1));
-    const isInside = row.compare(rows.at(-1) ?? range.start!) > 0 && (!range.end || row.compare(range.end) < 0);
-    if (isInside) rows.push(row);
-  }
-  return rows;
-}
-
-export function totalBytes(tree: LsmTree, range: KeyRange): number {
-  return tree.bytesWithin(range).reduce((sum, bytes) => sum + bytes, 0);
-}
-
-/** No data moves: the new tablets share the SSTables until each has merged its own rows out of them. */
-export async function splitIfDue(set: TabletSet, tablet: Tablet): Promise<void> {
-  const { tabletBytes, replication } = set.table;
-  if (totalBytes(set.open(tablet).tree(), tablet.range) <= tabletBytes) return;
-  await set.withLocks(
-    () => [tablet],
-    async () => {
-      await flush(set, tablet);
-      const starts = cutRows(set.open(tablet).tree(), tablet.range, tabletBytes * 0.75);
-      if (starts.length === 0) return;
-      await withStaging(set, async (staging) => {
-        const logs = await Promise.all(starts.map(() => staging.createLog(replication)));
-        await set.commit((master) => commitSplit(master, set.name, tablet.record.log, starts, logs));
-      });
-    },
-  );
-}
-
-function commitSplit(master: Transaction, table: string, log: string, starts: Buffer[], logs: string[]): void {
-  const parent = findTablet(master, table, log);
-  if (!parent) return;
-  const narrowed = (record: TabletRecord): TabletRecord => ({
-    ...record,
-    sstables: parent.sstables.filter((sstable) => mayOverlap(sstable, record)),
-  });
-  for (const [i, start] of starts.entries()) {
-    const child = narrowed({ ...parent, log: logs[i]!, start, end: starts[i + 1] ?? parent.end, flushedSequence: 0 });
-    addTablet(master, table, child);
-    for (const { file } of child.sstables)
-      master.copy(sstablePath(table, log, file), sstablePath(table, child.log, file));
-  }
-  const first = narrowed({ ...parent, end: starts[0]! });
-  for (const sstable of parent.sstables) {
-    if (!first.sstables.includes(sstable)) master.remove(sstablePath(table, log, sstable.file));
-  }
-  writeTablet(master, table, first);
 }
 
 export async function withStaging<T>(set: TabletSet, work: (staging: Staging) => Promise<T>): Promise<T> {

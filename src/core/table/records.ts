@@ -11,7 +11,7 @@ import { SengiError } from '../base/errors.js';
 import { WrittenNumber } from '../formats/json.js';
 import { type Column, type Row as DataRow, fieldOf, plainText, type Value } from '../formats/values.js';
 import type { Bytes, CellInput } from './api.js';
-import { checkTimestamp, splitColumn, toBuffer } from './cell-key.js';
+import { checkTimestamp, checkWellFormed, splitColumn, toBuffer } from './cell-key.js';
 import type { StoredRow } from './row.js';
 import type { RowReader } from './row-reader.js';
 import type { Schema } from './schema.js';
@@ -150,10 +150,7 @@ function decoded(value: Value | undefined, encoding: Value | undefined): Bytes {
 }
 
 function bytesOf(value: Value | undefined): Bytes {
-  if (typeof value === 'string') {
-    if (/\p{Surrogate}/u.test(value)) throw malformed('it holds half of a surrogate pair, which UTF-8 cannot spell');
-    return value;
-  }
+  if (typeof value === 'string') return checkWellFormed(value);
   if (value instanceof Uint8Array) return value;
   if (value === undefined || value === null) return '';
   const { base64 } = value as DataRow;

@@ -18,10 +18,11 @@ import type {
 import type { TableRecord } from './catalog.js';
 import { CellFilter } from './cell-filter.js';
 import { decodeField, splitColumn, toBuffer } from './cell-key.js';
-import { flush, mergeAll, splitIfDue } from './compaction.js';
+import { mergeAll, purge } from './compaction.js';
 import type { StoredRow } from './row.js';
 import { ForwardRowReader } from './row-reader.js';
 import { intersect, keyRangeOf, Scanner, TableScan } from './scan.js';
+import { splitIfDue } from './split.js';
 import type { Tablet } from './tablet.js';
 import type { LockedTablets, TabletSet } from './tablet-set.js';
 import { escaped } from './text/escapes.js';
@@ -197,9 +198,7 @@ export class OpenTable implements Table {
     let count = 0;
     while (scanner.next()) count++;
     if (await appendDraft(set, locked, (draft) => draft.attempt(() => draft.deleteRange(tablet, range)))) return count;
-    await flush(set, tablet);
-    await mergeAll(set, tablet, range);
-    await locked.get(tablet)!.restart(tablet.base());
+    await purge(set, tablet, locked.get(tablet)!, range);
     return count;
   }
 

@@ -9,8 +9,8 @@ import { LsmTree } from '../lsm/tree.js';
 import type { ReadOptions, RowRange } from './api.js';
 import type { TableRecord } from './catalog.js';
 import { CellFilter } from './cell-filter.js';
-import { cutRows, totalBytes } from './compaction.js';
 import { intersect, keyRangeOf, Scanner } from './scan.js';
+import { cutRows, totalBytes } from './split.js';
 import { inputOf, sstableOptions } from './sstable-files.js';
 import type { TabletSet } from './tablet-set.js';
 

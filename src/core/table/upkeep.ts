@@ -2,7 +2,8 @@
 // writes and mostly while they wait for their syncs. A write never fails because upkeep did: its log still holds it.
 import { errorCode, errorMessage } from '../base/errors.js';
 import { KIB } from '../base/units.js';
-import { flush, mergeIfDue, splitIfDue } from './compaction.js';
+import { flush, mergeIfDue } from './compaction.js';
+import { splitIfDue } from './split.js';
 import type { Tablet } from './tablet.js';
 import type { TabletSet } from './tablet-set.js';
 
