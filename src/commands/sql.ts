@@ -30,7 +30,9 @@ export default class Sql extends SengiCommand {
   };
 
   async run(): Promise<void> {
-    const { args, flags } = await this.parse(Sql);
+    // Statements that begin with a comment would be taken for a flag.
+    const argv = this.argv.map((arg) => (/^--[^=\s]*\s/.test(arg) ? ` ${arg}` : arg));
+    const { args, flags } = await this.parse(Sql, argv);
     if (args.statements !== undefined && flags.file !== undefined)
       throw new SengiError('USAGE', 'give statements or --file, not both');
     const run = async (text: string, more: JobFlags = {}): Promise<void> => {

@@ -7,6 +7,7 @@ test('statements come from an argument, a file or standard input, and print in e
   const query = "select 1.50 as n, '' as e, null as n, '日本,\"x' as s";
   box.write('q.sql', Buffer.from(`\ufeff-- A comment\r\n${query};\r\n`, 'utf16le'));
   expect(await box.output('sengi sql -f q.sql')).toBe('n,e,n,s\n1.50,"",,"日本,""x"\n');
+  expect(await box.output('sengi sql "-- A comment\nselect 1 n"')).toBe('n\n1\n');
   expect(await box.output('sengi sql --format jsonl', query)).toBe('{"n":1.50,"e":"","n_1":null,"s":"日本,\\"x"}\n');
   expect(await box.output(`sengi sql --format table "from '-'"`, 'a,b\n日本,10\nx,\n')).toBe(
     'a        b\n----  ----\n日本    10\nx     NULL\n(2 rows)\n',

@@ -21,6 +21,11 @@ const QUERIES = [
   'select sum(n), avg(n), max(n), count(distinct n) from (select 9007199254740993 * k as n from t)',
   "select n, count(*) from (values ('a' || chr(0)), ('a'), ('a' || chr(1) || chr(2)), ('a' || chr(1) || chr(0)), ('a')) v(n) group by 1",
   'select isnan(n) from (values (0e0), (-0e0), (0 / 0), (0 / 0)) v(n) group by 1 having count(*) = 2 and n > 0',
+  'select distinct on (k) k, -x as x, s from t order by 1, x',
+  'select * replace (x + 1 as x), k as sort, from t',
+  'select k, sum(x) as x from t group by k having x > 3',
+  'select count(distinct (k, s)), mode(s) from t',
+  "select k, x from t union all select 'total', sum(x) from t",
   'select i % 3, sum(i) from range(5000) r(i) group by 1',
 ];
 
@@ -55,6 +60,31 @@ test('integers of every size sort, group and join exactly', async () => {
     sorted,
   );
   expect((await query(`${table} select n from t order by 1 desc limit 99`)).flat()).toEqual(sorted.toReversed());
+});
+
+test('long ids stay apart when text or JSON meets a number', async () => {
+  const { query } = await openSengi();
+  const table = "with t(s, n) as (values ('9007199254740993', 9007199254740992), ('1.5', 1), ('7', 7))";
+  expect(await query(`${table} select a.s from t a join t b on a.s = b.n`)).toEqual([['7']]);
+  expect(await query(`${table} select s from t where s::json = 9007199254740992`)).toEqual([]);
+});
+
+test('what DuckDB and Hive read differently is refused', async () => {
+  const { query } = await openSengi();
+  await expect(query("select string_split('a,b', ',')[1]")).rejects.toThrow('start at 1');
+  await expect(query(String.raw`select split('a.b', '\\.')`)).rejects.toThrow('would match a backslash');
+  expect(await query(String.raw`select regexp_extract('\a1', '\\.\d')`)).toEqual([['\\a1']]);
+});
+
+test('functions and settings from Hive', async () => {
+  const { query } = await openSengi();
+  const parts = ["'HOST'", "'PATH'", "'QUERY', 'b'", "'REF'"].map(
+    (part) => `parse_url('http://u@h:1/p?ab=1&b=2', ${part})`,
+  );
+  expect(
+    await query(`use default; set hive.exec.dynamic.partition.mode = nonstrict;
+      select ${parts}, substring_index('a.b.c', '.', -2), nvl2(null, 1, 2), date '2024-01-01' + interval 1.5 day`),
+  ).toEqual([['h', '/p', '2', null, 'b.c', '2', '2024-01-02 12:00:00']]);
 });
 
 test('no text in a query or a file becomes code', async () => {

@@ -156,3 +156,26 @@ test('joins, groups, sorts and windows larger than memory agree with DuckDB', as
     expectSameRows(await query(sql), await duckRows(duck, sql), true, sql);
   }
 });
+
+test('a log keeps its first line', async () => {
+  const { query, file } = await setUp();
+  expect(await query(`select line from ${file('access.log.1.gz', gzipSync('a "b, c"\nd\n'))}`)).toEqual([
+    ['a "b, c"'],
+    ['d'],
+  ]);
+  expect(await query(`select n from ${file('app.log', '{"n":1}\n')}`)).toEqual([['1']]);
+});
+
+test('a JSON Lines table keeps every digit of a decimal', async () => {
+  const { query } = await setUp();
+  await query('create table t stored as jsonl as select 123456789012345678901.12 d, 2e0 x, [1.50] a');
+  expect(await query('select d, x, a[0] from t')).toEqual([['123456789012345678901.12', '2.0', '1.50']]);
+});
+
+test('a directory that holds a table is not overwritten', async () => {
+  const { query } = await setUp();
+  await query("create table t as select 1 n; create external table e (n int) location '/warehouse'");
+  for (const target of ["directory '/warehouse/'", 'table e'])
+    await expect(query(`insert overwrite ${target} select 2`)).rejects.toThrow('holds the table "t"');
+  expect(await query('from t')).toEqual([['1']]);
+});

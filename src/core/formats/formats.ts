@@ -26,6 +26,9 @@ const OTHER_EXTENSIONS = new Map<string, FormatName>([
   ['ndjson', 'jsonl'],
 ]);
 
+/** As in `access.log`, `error_log.2.gz` and `syslog`. Read as CSV, a log would lose its first line to the header. */
+const LOG_NAME = /(?:^|[/._-]|sys)log(?:[.-][\d-]+)?(?:\.\w+)?$/i;
+
 async function load(format: FormatName): Promise<Format> {
   switch (format) {
     case 'csv':
@@ -61,7 +64,8 @@ export function formatOfMagic(head: Uint8Array): 'parquet' | 'avro' | undefined 
 
 /**
  * Reads a file's head or footer. When neither the options, the name nor the magic bytes give a format, the file is
- * lines of text, or for a caller that `wants` columns, JSON Lines if it begins with a brace and otherwise CSV.
+ * lines of text, or for a caller that `wants` columns, JSON Lines if it begins with a brace, and otherwise CSV unless
+ * it is named as a log.
  */
 export async function inspect(
   file: DataFile,
@@ -71,7 +75,11 @@ export async function inspect(
   let format = options.format ?? formatOfName(file.name) ?? formatOfMagic(await readRange(file, 0, 5));
   if (format === undefined && wants === 'columns') {
     const { bytes, dataStart } = await readHead(file, options);
-    format = /^\s*\{/.test(bytes.toString('latin1', dataStart, 1024)) ? 'jsonl' : 'csv';
+    format = /^\s*\{/.test(bytes.toString('latin1', dataStart, 1024))
+      ? 'jsonl'
+      : LOG_NAME.test(file.name)
+        ? 'text'
+        : 'csv';
   }
   format ??= 'text';
   return (await load(format)).inspect(file, format, options);

@@ -1,4 +1,5 @@
 // What each kind of statement does.
+import { posix } from 'node:path';
 import type { Value } from '../formats/values.js';
 import { findInputs } from '../io/inputs.js';
 import { parseLocation } from '../io/location.js';
@@ -7,7 +8,7 @@ import { type Bound, sameName, withNames } from './bind/scope.js';
 import { findEntry, listEntries, requireEntry } from './catalog/catalog.js';
 import { checkedName, create, defineTable, drop, rename, shouldCreate, storageOf } from './catalog/define.js';
 import { definitionOf } from './catalog/describe.js';
-import { changeFiles, checkWritable, partitionsOf } from './catalog/table-files.js';
+import { changeFiles, checkHoldsNoTable, checkWritable, partitionsOf } from './catalog/table-files.js';
 import { changePartitions, insert, load, outputOf, writeRows } from './catalog/write.js';
 import { QueryError } from './errors.js';
 import type { Execution } from './execution.js';
@@ -76,6 +77,10 @@ export async function execute(execution: Execution, statement: ast.Statement, pr
       const location = parseLocation(statement.path, statement.local ? 'local' : 'native');
       if (location.kind === 'stdio' || location.kind === 'table')
         throw new QueryError(`${statement.path} is not a directory`, statement.at);
+      if (location.kind === 'store') {
+        const store = await execution.store();
+        checkHoldsNoTable(store, posix.resolve(store.userDirectory, location.path), statement.at);
+      }
       await execution.run(bound.node, endingOf(bound, format), partStep(extension), { location, overwrite: true });
       return;
     }

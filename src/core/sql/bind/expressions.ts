@@ -8,10 +8,11 @@ import { asArray } from '../functions/collections.js';
 import { unitNamed } from '../functions/dates.js';
 import { SCALARS } from '../functions/scalars.js';
 import { call, cast, condition, TypeFault } from '../plan/build.js';
-import { COMPARISONS, type Expr, joinTerms, literal, type SortKey } from '../plan/expr.js';
+import { COMPARISONS, type Expr, joinTerms, type Literal, literal, type SortKey } from '../plan/expr.js';
 import { filter, type Node, unnest } from '../plan/node.js';
 import type * as ast from '../syntax/ast.js';
 import { BIGINT, DATE, DOUBLE, TIMESTAMP, type Type, typeNamed, typeText } from '../types.js';
+import { checkUnambiguous } from './dialects.js';
 import { type Grouping, isAggregate } from './grouping.js';
 import { bindLiteral, bindParameter, integer, text } from './literals.js';
 import { MACROS } from './macros.js';
@@ -34,6 +35,7 @@ export const functionNames = (): string[] =>
     'grouping',
     'explode',
     'unnest',
+    'time_bucket',
   ].filter((name) => /^\w+$/.test(name));
 
 /** `resolve` rewrites an expression in terms of what the input gives, which after GROUP BY is not what FROM gave. */
@@ -160,8 +162,10 @@ export class Clause {
     }
     for (const { entries } of scopesFrom(this.scope)) {
       const entry = findEntry(entries, first);
-      if (entry) return member(here(entry), parts.slice(1));
       const item = items.find(({ aliases }) => sameName(aliases![0]!.text, first.text));
+      // In `sum(n) AS n … HAVING n > 1`, the column is gone and the alias is meant.
+      const isGone = entry && item && this.name === 'HAVING' && this.options.grouping!.drops(entry.expr);
+      if (entry && !isGone) return member(here(entry), parts.slice(1));
       if (item) return member(this.bindItem(item), parts.slice(1));
     }
     throw missingName(
@@ -180,6 +184,7 @@ export class Clause {
 
   private bindCall(expression: ast.Call): Expr {
     const { name, args, at } = expression;
+    checkUnambiguous(expression);
     if (expression.over) return bindWindowCall(this, expression);
     if (WINDOW_FUNCTIONS.includes(name)) throw new TypeFault(`${name} needs OVER (…)`);
     if (isAggregate(name) || name === 'grouping') {
@@ -197,6 +202,8 @@ export class Clause {
     if (['+', '-', 'date_add', 'date_sub'].includes(name) && args[1]?.kind === 'interval') {
       return this.shift(args[0]!, args[1], name === '+' || name === 'date_add' ? 1 : -1);
     }
+    if (name === 'time_bucket' && args.length === 2 && args[0]!.kind === 'interval')
+      return this.bucket(args[0]!, this.bind(args[1]!));
     if (['=', '<>', 'in'].includes(name) && isRow(args[0]!)) return this.compareRows(expression);
     if (name === 'row') throw unsupported('a row of values here', at);
     const macro = MACROS.get(name);
@@ -231,12 +238,31 @@ export class Clause {
     if (result.type.kind !== 'date') result = cast(result, TIMESTAMP);
     for (const { amount, unit } of this.partsOf(interval)) {
       const times = (factor: number): Expr => cast(call('*', amount, integer(sign * factor)), BIGINT);
+      const isFraction = amount.kind === 'literal' && !Number.isInteger((cast(amount, DOUBLE) as Literal).value ?? 0);
+      if (isFraction && 'months' in unit) throw new TypeFault('an interval of months or years must be a whole number');
+      if (isFraction) result = cast(result, TIMESTAMP);
       if ('months' in unit) result = call('add_months', result, times(unit.months));
       else if (result.type.kind !== DATE.kind || unit.micros < MICROS_PER_DAY)
         result = call('add_microseconds', result, times(unit.micros));
       else result = call('date_add', result, times(unit.micros / MICROS_PER_DAY));
     }
     return result;
+  }
+
+  private bucket(width: ast.Interval, moment: Expr): Expr {
+    const parts = this.partsOf(width).map(({ amount, unit }) => {
+      if ('months' in unit) throw new TypeFault('time_bucket cannot take months or years', 'Use date_trunc.');
+      return call('*', amount, integer(unit.micros));
+    });
+    const start = call(
+      '(bucket)',
+      cast(
+        parts.reduce((sum, part) => call('+', sum, part)),
+        BIGINT,
+      ),
+      moment,
+    );
+    return moment.type.kind === 'date' ? cast(start, DATE) : start;
   }
 
   /** `INTERVAL 3 DAY`, `INTERVAL '3' DAY` or `INTERVAL '1 year 3 days'`. */

@@ -33,7 +33,7 @@ import {
   unnest,
 } from '../plan/node.js';
 import type * as ast from '../syntax/ast.js';
-import { arrayOf, BIGINT, NULL } from '../types.js';
+import { arrayOf, BIGINT, NULL, STRING } from '../types.js';
 import type { Clause } from './expressions.js';
 import { integer } from './literals.js';
 
@@ -64,7 +64,15 @@ export function aggregateCall(name: string, args: Expr[], more: Partial<Aggregat
 
 export function bindAggregateCall(clause: Clause, expression: ast.Call): AggregateCall {
   const { name } = expression;
-  const args = expression.args.map((arg) => clause.bind(arg));
+  const args = expression.args.map((arg) =>
+    // A row is never NULL, and two are the same just when their fields are.
+    name === 'count' && arg.kind === 'call' && arg.name === 'row'
+      ? call(
+          'array',
+          arg.args.map((field) => cast(clause.bind(field), STRING)),
+        )
+      : clause.bind(arg),
+  );
   const order = clause.bindKeys(expression.orderBy);
   const terms = expression.filter ? [clause.bindCondition(expression.filter)] : [];
   if (name === 'count_if' && args.length !== 1) throw cannotTake(name, args);
@@ -138,6 +146,15 @@ export class Grouping {
     const known = this.calls.find((each) => sameCall(each, bound));
     if (!known) this.calls.push(bound);
     return (known ?? bound).column;
+  }
+
+  /** Whether this is a column of the input that no key uses. */
+  drops(expr: Expr): boolean {
+    return (
+      expr.kind === 'column' &&
+      this.inputIds.has(expr.id) &&
+      !idsOf(columnsIn(this.keys.map((key) => key.expr))).has(expr.id)
+    );
   }
 
   isAggregated(expr: Expr): boolean {

@@ -34,6 +34,7 @@ export const MACROS = byName<Macro>(
   taking(3, 'between', ([value, low, high]) => call('and', call('>=', value, low), call('<=', value, high))),
   taking(3, 'if', (args) => call('case', args)),
   taking(2, 'ifnull nvl', (args) => call('coalesce', args)),
+  taking(3, 'nvl2', ([test, known, unknown]) => call('case', call('is null', test), unknown, known)),
   taking(2, 'nullif', ([a, b]) => call('case', call('=', a, b), literal(null, NULL), a)),
   taking(1, 'isnull', ([value]) => call('is null', value)),
   taking(1, 'isnotnull', ([value]) => call('not', call('is null', value))),

@@ -15,7 +15,7 @@ import {
   unnest,
 } from '../plan/node.js';
 import type * as ast from '../syntax/ast.js';
-import { BIGINT, BOOLEAN } from '../types.js';
+import { BIGINT, BOOLEAN, STRING, type Type } from '../types.js';
 import { Clause, placed } from './expressions.js';
 import { aggregateCall } from './grouping.js';
 import { integer } from './literals.js';
@@ -81,6 +81,10 @@ function isCheap(node: Node): boolean {
 const entriesOf = (columns: readonly Column[]): Bound['entries'] =>
   columns.map((column) => ({ name: column.name, expr: column }));
 
+/** A column of text takes in any other. A string in VALUES may instead stand for a date or a number. */
+const columnType = (exprs: readonly Expr[]): Type =>
+  exprs.some(({ kind, type }) => type.kind === 'string' && kind !== 'literal') ? STRING : unifiedType(exprs);
+
 /** `tag` adds a column that is true for the rows of the first input. */
 function union(
   inputs: readonly Bound[],
@@ -96,7 +100,7 @@ function union(
     );
   const columns = placed(places.at(-1)!.at, () =>
     inputs[0]!.entries.map(({ name }, i) =>
-      newColumn({ name, type: unifiedType(inputs.map(({ entries }) => entries[i]!.expr)) }),
+      newColumn({ name, type: columnType(inputs.map(({ entries }) => entries[i]!.expr)) }),
     ),
   );
   const branches = inputs.map(({ node, entries }, branch) => {

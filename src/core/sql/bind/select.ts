@@ -24,7 +24,7 @@ export function bindSelect(select: ast.Select, ordering: Ordering, environment: 
 
   const grouping = new Grouping(new Clause('GROUP BY or another aggregate', environment, scope, { items }));
   const listed = select.items.flatMap<ast.Item | Entry>((item) =>
-    item.kind === 'star' ? expandStar(item, from.entries) : [item],
+    item.kind === 'star' ? withReplacements(item, expandStar(item, from.entries)) : [item],
   );
   const groupedItems = bindGroupBy(select.groupBy, listed, grouping);
   const having = new Clause('HAVING', environment, scope, { grouping, items });
@@ -35,7 +35,9 @@ export function bindSelect(select: ast.Select, ordering: Ordering, environment: 
   );
   if (select.groupBy?.form === 'all')
     for (const { expr } of entries) if (!grouping.isAggregated(expr) && expr.kind !== 'literal') grouping.addKey(expr);
+  if (select.qualify && select.distinctOn) throw unsupported('DISTINCT ON with QUALIFY', select.qualify.at);
   if (select.qualify) list.require(select.qualify);
+  if (select.distinctOn) list.require(isFirstOfEach(select.distinctOn, ordering, listed));
   const arrangement = select.script ? undefined : bindOrdering(ordering, entries, list);
 
   const isGrouped = !!select.groupBy || !!select.having || grouping.hasCalls;
@@ -96,6 +98,26 @@ function expandStar({ table, except, at }: ast.Star, entries: readonly Entry[]):
   const chosen = all.filter((entry) => !left.includes(entry));
   if (chosen.length === 0) throw new QueryError('* stands for no columns here', at);
   return chosen.map(({ name, expr }) => ({ name, expr: expr.kind === 'column' ? { ...expr, at } : expr }));
+}
+
+function withReplacements({ replace }: ast.Star, entries: Entry[]): (ast.Item | Entry)[] {
+  const replacements = new Map(replace?.map((item) => [requireEntry(entries, item.aliases![0]!), item]));
+  return entries.map((entry) => replacements.get(entry) ?? entry);
+}
+
+/** DISTINCT ON, as the QUALIFY that does the same. */
+function isFirstOfEach(keys: ast.Expression[], { orderBy }: Ordering, listed: readonly (ast.Item | Entry)[]): ast.Call {
+  const spelt = (key: ast.Expression): ast.Expression => {
+    const name = key.kind === 'name' && key.parts.length === 1 ? key.parts[0]!.text : undefined;
+    const item =
+      atPosition(key, listed) ?? listed.find((each) => name && 'kind' in each && sameName(nameOf(each), name));
+    if (!item) return key;
+    return 'kind' in item ? item.expr : { kind: 'name', parts: [{ text: item.name, at: key.at }], at: key.at };
+  };
+  const { at } = keys[0]!;
+  const over = { partitionBy: keys.map(spelt), orderBy: orderBy?.map((key) => ({ ...key, expr: spelt(key.expr) })) };
+  const place: ast.Call = { kind: 'call', name: 'row_number', args: [], over, at };
+  return { kind: 'call', name: '=', args: [place, { kind: 'literal', type: 'number', text: '1', at }], at };
 }
 
 /** What a bare number in GROUP BY or ORDER BY stands for. */

@@ -4,7 +4,7 @@ import { SengiError } from '../../base/errors.js';
 import type { FileStore, NamespaceReader, StagedFile, Transaction } from '../../dfs/api.js';
 import { isWithin } from '../../io/place.js';
 import { QueryError } from '../errors.js';
-import { findEntry, putEntry, type TableEntry } from './catalog.js';
+import { findEntry, listEntries, putEntry, type TableEntry } from './catalog.js';
 
 export interface NewFile {
   /** Within the table, ending in a slash, or empty. */
@@ -25,6 +25,17 @@ export function checkWritable({ name, location }: TableEntry, store: FileStore, 
   }
   if (/[*?[{]/.test(path) || store.stat(path)?.kind === 'file' || isWithin(store.userDirectory, path)) {
     throw new QueryError(`"${name}" cannot be changed, since ${path} is not a directory of its own`, at);
+  }
+  checkHoldsNoTable(store, path, at);
+}
+
+/** Replacing what is in the directory would delete the table. */
+export function checkHoldsNoTable(reader: NamespaceReader, directory: string, at: number): void {
+  for (const entry of listEntries(reader)) {
+    if (entry.kind !== 'table' || entry.location.kind !== 'store') continue;
+    const { path } = entry.location;
+    if (entry.isExternal || path === directory || !isWithin(path, directory)) continue;
+    throw new QueryError(`${directory} holds the table "${entry.name}"`, at, 'Write to another directory.');
   }
 }
 

@@ -177,6 +177,18 @@ function listed(describe: (type: Type, literals: Value[]) => Listing | undefined
 const collect = (skipsNulls: boolean): Definition =>
   listed((type) => ({ params: [type], result: arrayOf(type), end: (values) => values }), skipsNulls);
 
+/** The least, if several tie. */
+function commonest(values: Value[], type: Type): Value {
+  const compare = comparatorOf(type);
+  values.sort(compare);
+  let [best, most, start] = [0, 0, 0];
+  for (let i = 0; i < values.length; i++) {
+    if (compare(values[i]!, values[start]!) !== 0) start = i;
+    if (i - start > most) [best, most] = [start, i - start];
+  }
+  return values[best]!;
+}
+
 function quantile(isContinuous: boolean, fixed?: number): Definition {
   return listed((type, [fraction = fixed]) => {
     if (typeof fraction !== 'number' || !(fraction >= 0 && fraction <= 1)) return undefined;
@@ -238,9 +250,10 @@ export const AGGREGATES = byName<Definition>({
     result: STRING,
     end: (values) => values.join(String(literals[0] ?? ',')),
   })),
+  mode: listed((type) => ({ params: [type], result: type, end: (values) => commonest(values, type) })),
   median: quantile(true, 0.5),
-  'quantile_cont percentile_cont percentile percentile_approx': quantile(true),
-  'quantile_disc percentile_disc': quantile(false),
+  'quantile_cont percentile_cont percentile percentile_approx approx_quantile': quantile(true),
+  'quantile_disc quantile percentile_disc': quantile(false),
   'var_samp variance': moments(1, (n, xx) => (n > 1 ? xx / (n - 1) : null)),
   var_pop: moments(1, (n, xx) => (n > 0 ? xx / n : null)),
   'stddev_samp stddev': moments(1, (n, xx) => (n > 1 ? Math.sqrt(xx / (n - 1)) : null)),

@@ -51,7 +51,9 @@ const DIRECTIVES = new Map(
     '%I hh': digits('clockHour'),
     '%-I h': digits('clockHour', 2, false),
     '%M mm': digits('minute'),
+    '%-M m': digits('minute', 2, false),
     '%S ss': digits('second'),
+    '%-S s': digits('second', 2, false),
     '%g SSS': digits('millis', 3),
     '%f SSSSSS': digits('micros', 6),
     '%B MMMM': named('month', MONTH_NAMES, 1),
@@ -114,8 +116,9 @@ export function formatter(pattern: string): (timestamp: Integer) => string {
 export function parser(pattern: string): (text: string) => Integer | undefined {
   const tokens = tokensOf(pattern);
   const directives = tokens.filter((token) => typeof token !== 'string');
-  const sources = tokens.map((token) => {
-    if (typeof token === 'string') return token.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const sources = tokens.map((token, i) => {
+    if (token === ' ' && tokens[i - 1] === ' ') return '';
+    if (typeof token === 'string') return token.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(' ', '\\s+(?!\\s)');
     if (token.part === 'zone') return '(Z|[-+]\\d\\d(?::?\\d\\d)?)';
     return 'names' in token ? `(${token.names.join('|')})` : `(\\d{1,${token.width}})`;
   });
@@ -140,7 +143,8 @@ export function parser(pattern: string): (text: string) => Integer | undefined {
     } = parts;
     const days = checkedDays(parts.year ?? shortYear + (shortYear < 69 ? 2000 : 1900), month, day);
     const time = checkedTime(parts.hour ?? (clockHour % 12) + 12 * half, minute, second);
-    if (days === undefined || time === undefined) return undefined;
+    if (days === undefined || time === undefined || clockHour > 12) return undefined;
+    if (civilOf(days + dayOfYear - 1).year !== civilOf(days).year) return undefined;
     return timestampOf(days + dayOfYear - 1, time + millis * 1e3 + micros - zone * 6e7);
   };
 }

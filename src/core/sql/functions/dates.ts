@@ -31,6 +31,8 @@ const UNITS = new Map<string, { months: number } | { micros: number }>([
 
 /** Weeks start on Monday, and 1970 did not. */
 const FIRST_MONDAY = -3 * MICROS_PER_DAY;
+/** Monday, 3 January 2000. */
+const BUCKET_ORIGIN = 10_959 * MICROS_PER_DAY;
 const MAX_DAYS = 100_000_000;
 
 const dayOfYear = (days: number): number => days - daysOfCivil(civilOf(days).year, 1, 1) + 1;
@@ -44,6 +46,7 @@ const DATE_PARTS: Record<string, (days: number) => number> = {
   'dayofweek dow': weekdayOf,
   isodow: isoWeekday,
   'dayofyear doy': dayOfYear,
+  isoyear: (days) => civilOf(days + 4 - isoWeekday(days)).year,
   'week weekofyear': (days) => Math.ceil(dayOfYear(days + 4 - isoWeekday(days)) / 7),
 };
 
@@ -185,6 +188,10 @@ export const DATES: Definitions = {
     withUnit('string timestamp -> timestamp', (unit, timestamp: Integer) => truncate(timestamp, unit)),
     withUnit('string date -> date', (unit, days: number) => daysOf(truncate(timestampOf(days), unit))),
   ),
+  '(bucket)': fn('integer timestamp -> timestamp', (micros: Integer, timestamp: Integer) => {
+    if (micros <= 0) throw valueError('a bucket must be longer than zero');
+    return add(multiply(divide(subtract(timestamp, BUCKET_ORIGIN), micros, 'floor'), micros), BUCKET_ORIGIN);
+  }),
   'strftime date_format': formatting('timestamp string -> string', same),
   from_unixtime: formatting('double string? -> string', ofSeconds),
   strptime: parsing('timestamp', same),

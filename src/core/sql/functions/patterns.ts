@@ -62,16 +62,55 @@ function like(fold: (text: string) => string): Definition {
   });
 }
 
-/** A pattern may begin with flags, as in `(?i)`. */
+const POSIX_CLASSES = new Map(
+  Object.entries({
+    alpha: 'a-zA-Z',
+    digit: '0-9',
+    alnum: 'a-zA-Z0-9',
+    upper: 'A-Z',
+    lower: 'a-z',
+    xdigit: '0-9a-fA-F',
+    word: 'a-zA-Z0-9_',
+    space: ' \\t-\\r',
+    blank: ' \\t',
+    punct: '!-\\/:-@\\[-`\\{-~',
+    print: ' -~',
+    graph: '!-~',
+    cntrl: '\\0-\\x1f\\x7f',
+    ascii: '\\0-\\x7f',
+  }).map(([name, members]) => [`[:${name}:]`, members]),
+);
+
+const RESPELT = new Map([
+  ['\\A', '(?<![^])'],
+  ['\\z', '(?![^])'],
+  ['(?P<', '(?<'],
+  ...[...'{}]'].map((char) => [char, `\\${char}`] as const),
+]);
+
+const withoutNeedlessEscape = (token: string): string =>
+  /^\\[ !"#%&',\-:;<=>@_`~]$/.test(token) ? `\\x${token.charCodeAt(1).toString(16)}` : token;
+
+/** JavaScript's Unicode mode refuses spellings that other dialects allow, such as `\-`, `[^]]` and `[\w-.]`. */
+function strictSource(source: string): string {
+  const tokens = /\\[pPu]\{\w[\w=]*\}|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*(?:\]|\\?$)|\{\d+,?\d*\}|\(\?P<|[{}\]]/gs;
+  return source.replace(tokens, (token) => {
+    if (token[0] !== '[') return RESPELT.get(token) ?? withoutNeedlessEscape(token);
+    return token
+      .replace(/^(\[\^?)\]/, '$1\\]')
+      .replace(/\[:\w+:\]|(\\[dswDSW])-|\\./gs, (part, set) =>
+        set ? `${set}\\-` : (POSIX_CLASSES.get(part) ?? withoutNeedlessEscape(part)),
+      );
+  });
+}
+
+/** A pattern may begin with flags, as in `(?i)`. The flag `y` makes it match the whole text. */
 function compile(pattern: string, flags: string): RegExp {
   const [, leading = '', source] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(pattern)!;
   const all = [...new Set(flags.replace('c', '') + leading)].join('');
-  // Unicode mode refuses needless escapes, such as `\-`, which every other dialect allows.
-  const strict = source!.replace(/\\(.)/gs, (whole, char) =>
-    /[ !"#%&',\-:;<=>@_`~]/.test(char) ? `\\x${char.charCodeAt(0).toString(16)}` : whole,
-  );
   try {
-    return new RegExp(strict, `${all}u`);
+    const strict = strictSource(source!);
+    return new RegExp(all.includes('y') ? `(?:${strict})(?![^])` : strict, `${all}u`);
   } catch (error) {
     throw valueError(
       `${JSON.stringify(pattern)} is not a regular expression: ${errorMessage(error).split(': ').at(-1)}`,
@@ -91,9 +130,12 @@ function regexp(
   });
 }
 
-/** Groups are `\1` or `$1`. */
+/** Groups are `\1` or `$1`. A `$5` that is no group is a price. */
 function expand(replacement: string, match: RegExpMatchArray): string {
-  return replacement.replace(/[\\$](\d)|\\([\\$])/g, (_, group, char) => char ?? match[Number(group)] ?? '');
+  return replacement.replace(
+    /[\\$](\d)|\\([\\$])/g,
+    (whole, group, char) => char ?? (Number(group) < match.length ? (match[Number(group)] ?? '') : whole),
+  );
 }
 
 function splitAt(text: string, separator: RegExp): string[] {
@@ -116,7 +158,7 @@ export const PATTERNS: Definitions = {
   ),
   regexp_full_match: regexp(
     'string string -> boolean',
-    (compiled) => (text: string, pattern: string) => compiled(`^(?:${pattern})$`).test(text),
+    (compiled) => (text: string, pattern: string) => text.search(compiled(pattern, 'y')) === 0,
   ),
   regexp_extract: regexp(
     'string string integer? -> string',

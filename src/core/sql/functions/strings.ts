@@ -1,5 +1,6 @@
 // Positions and lengths count code points, from 1.
 import { createHash, randomUUID } from 'node:crypto';
+import { unescape as percentDecoded } from 'node:querystring';
 import type { Integer } from '../../formats/values.js';
 import { valueError } from '../errors.js';
 import { type Definition, type Definitions, either, fn } from './definition.js';
@@ -48,6 +49,19 @@ function padder(isLeft: boolean): Definition {
     const padding = slice(repeat(fill, missing), 0, missing);
     return isLeft ? padding + text : text + padding;
   });
+}
+
+const URL_PARTS =
+  /^(?:(?<PROTOCOL>[a-z][a-z\d+.-]*):)?(?:\/\/(?<AUTHORITY>(?:(?<USERINFO>[^/?#@]*)@)?(?<HOST>\[[^/?#\]]*\]|[^/?#:]*)[^/?#]*))?(?<FILE>(?<PATH>[^?#]*)(?:\?(?<QUERY>[^#]*))?)(?:#(?<REF>.*))?$/is;
+
+/** Hive's parse_url, which leaves each part as it is written. It also takes a bare path, as in a web log. */
+function partOfUrl(url: string, part: string, key?: string): string | null {
+  const parts = URL_PARTS.exec(url)!.groups!;
+  if (!(part in parts))
+    throw valueError(`"${part}" is not a part of a URL`, `Choose from: ${Object.keys(parts).join(', ')}.`);
+  if (key === undefined) return parts[part] ?? null;
+  const pair = part === 'QUERY' ? parts.QUERY?.split('&').find((each) => each.startsWith(`${key}=`)) : undefined;
+  return pair?.slice(key.length + 1) ?? null;
 }
 
 const split = (text: string, separator: string): string[] =>
@@ -103,6 +117,12 @@ export const STRINGS: Definitions = {
   split_part: fn('string string integer -> string', (text: string, separator: string, n: Integer) =>
     n === 0 ? '' : (split(text, separator).at(n < 0 ? Number(n) : Number(n) - 1) ?? ''),
   ),
+  substring_index: fn('string string integer -> string', (text: string, separator: string, n: Integer) => {
+    const parts = separator === '' ? [] : text.split(separator);
+    return (n < 0 ? parts.slice(Number(n)) : parts.slice(0, Number(n))).join(separator);
+  }),
+  url_decode: ofText((text) => percentDecoded(text)),
+  parse_url: fn('string string string? -> string', partOfUrl),
   'ascii unicode': fn('string -> integer', (text: string) => text.codePointAt(0) ?? 0),
   chr: fn('integer -> string', (code: Integer) => {
     if (code < 0 || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))

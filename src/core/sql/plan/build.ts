@@ -9,6 +9,7 @@ import {
   BOOLEAN,
   commonType,
   DOUBLE,
+  decimal,
   isExact,
   isNumeric,
   NULL,
@@ -16,6 +17,7 @@ import {
   scaleOf,
   type Type,
   typeText,
+  wholeDigits,
 } from '../types.js';
 import { type Call, COMPARISONS, type Expr, joinTerms, type Literal, literal, test } from './expr.js';
 
@@ -113,8 +115,16 @@ function keepsValue(text: string, type: Type): boolean {
 }
 
 function unify(exprs: readonly Expr[], compares = false): Expr[] {
-  const type = unifiedType(exprs, compares);
-  return exprs.map((expr) => cast(expr, type));
+  const common = unifiedType(exprs, compares);
+  // Text and JSON are compared with numbers as doubles, unless that could make two long ids equal.
+  const isLossy =
+    compares && common.kind === 'double' && !exprs.some(({ type }) => type.kind === 'double') && exprs.some(mayBeLong);
+  return exprs.map((expr) => cast(expr, isLossy ? decimal(38, 18) : common));
+}
+
+function mayBeLong(expr: Expr): boolean {
+  const isWhole = isExact(expr.type) && scaleOf(expr.type) === 0;
+  return isWhole && (expr.kind === 'literal' ? typeof expr.value === 'bigint' : wholeDigits(expr.type) > 15);
 }
 
 /** Tests and values in turn, and last the value for when no test holds. */

@@ -6,7 +6,7 @@ import type { Task } from '../../engine/task.js';
 import { badRowError } from '../../formats/bad-rows.js';
 import { CsvBatch } from '../../formats/csv/csv-batch.js';
 import { readBatches } from '../../formats/formats.js';
-import { stringifyJson } from '../../formats/json.js';
+import { parseJson, stringifyJson } from '../../formats/json.js';
 import { readLines } from '../../formats/text/lines.js';
 import { isSeekable, NOT_UTF8 } from '../../formats/text/text-file.js';
 import type { Value } from '../../formats/values.js';
@@ -109,7 +109,11 @@ function batchesOf(
             ? [{ column: stored.name, min, max }]
             : [];
         });
-        for await (const batch of readBatches(data, layout, piece, { columns: picked.map(nameOf), ranges }))
+        for await (const batch of readBatches(data, layout, piece, {
+          columns: picked.map(nameOf),
+          ranges,
+          numbersAsWritten: hasDeclaredDecimal(fields),
+        }))
           yield { file, layout, batch };
         return;
       }
@@ -143,6 +147,10 @@ function batchesOf(
     known,
   );
 }
+
+/** Such a column may hold more digits than a double does. */
+const hasDeclaredDecimal = (fields: readonly StoredField[]): boolean =>
+  fields.some(({ type, isInferred }) => type.kind === 'decimal' && !isInferred);
 
 /** A declared name matches in any case. */
 function placeOf({ name, isInferred }: StoredField, { layout }: Pick<FileBatch, 'layout'>): number {
@@ -195,16 +203,22 @@ function converterFor(field: StoredField, first: FileBatch, origin: FileOrigin):
     );
   }
   if (first.layout?.format === 'jsonl') {
-    const [fits, convert] = [jsonFitter(type), fromJson(type)];
-    if (type.kind === 'json') return undefined;
-    if (type.kind === 'string')
-      return (value) =>
-        typeof value === 'string' ? value : isInferred && origin.isSampled ? undefined : convert(value);
-    return (value) => (!isInferred || fits(value) || !origin.isSampled ? convert(value) : undefined);
+    const convert = jsonConverter(field, origin);
+    if (!hasDeclaredDecimal(origin.fields)) return type.kind === 'json' ? undefined : convert;
+    if (type.kind === 'decimal' && !isInferred)
+      return (value) => convert(typeof value === 'string' ? value : stringifyJson(value));
+    return (value) => convert(typeof value === 'object' ? parseJson(stringifyJson(value)) : value);
   }
   const parse = textParser(field, origin);
   if (type.kind === 'binary') return (value) => Buffer.from(value as string);
   return (value) => (typeof value === 'string' ? parse(value) : undefined);
+}
+
+function jsonConverter({ type, isInferred }: StoredField, { isSampled }: FileOrigin): Conversion {
+  const [fits, convert] = [jsonFitter(type), fromJson(type)];
+  if (!isInferred || !isSampled || type.kind === 'json') return convert;
+  if (type.kind === 'string') return (value) => (typeof value === 'string' ? value : undefined);
+  return (value) => (fits(value) ? convert(value) : undefined);
 }
 
 async function placeMisfit(

@@ -130,6 +130,7 @@ export interface SetOperation {
 export interface Select {
   kind: 'select';
   distinct?: Maybe<boolean>;
+  distinctOn?: Expression[];
   items: (Item | Star)[];
   script?: Script;
   from?: Maybe<Relation>;
@@ -153,6 +154,7 @@ export interface Star {
   kind: 'star';
   table?: Maybe<Name>;
   except?: Maybe<Name[]>;
+  replace?: Maybe<Item[]>;
   at: number;
 }
 

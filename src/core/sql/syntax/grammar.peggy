@@ -1,9 +1,9 @@
 // SQL and HiveQL, to the tree in ast.ts. Every token takes the space after it, so a node's `at` is its first character.
 // A keyword is `"word"i K`. Rules are memoized, which keeps nested brackets linear.
 {{
-const RESERVED = new Set(`all and anti as between by case cluster cross distinct distribute else end except false fetch
+const RESERVED = new Set(`all and anti as between by case cross distinct else end except false fetch
   from full group having ilike in inner intersect is join lateral left like limit natural not null offset on or order outer
-  qualify regexp right rlike select semi sort tablesample then true union using when where window with`.split(/\s+/));
+  qualify regexp right rlike select semi tablesample then true union using when where window with`.split(/\s+/));
 const ESCAPES = { t: '\t', n: '\n', r: '\r' };
 
 const call = (name, args, at) => ({ kind: 'call', name, args, at });
@@ -24,7 +24,10 @@ function combine(left, [{ op, all, at }, right]) {
 const unsupported = (what) => options.unsupported(what, offset());
 }
 
-Script = _ Semicolon* @(@Statement (Semicolon+ / !.))*
+Script = _ Semicolon* statements:(@(Needless / Statement) (Semicolon+ / !.))* { return statements.filter(Boolean); }
+// What Hive scripts begin with, and always holds here.
+Needless "a statement"
+  = ("use"i K "default"i K / "set"i K "hive.exec."i "max."i? "dynamic.partition"i [a-z.]i* _ "=" _ (Word / Number)) { return null; }
 Semicolon = ";" _
 
 // Statements
@@ -117,7 +120,7 @@ Union = head:Intersection tail:(UnionOperator Intersection)* { return tail.reduc
 UnionOperator = op:("union"i / "except"i) K all:Quantifier { return { op: op.toLowerCase(), all, at: offset() }; }
 Intersection = head:QueryTerm tail:(("intersect"i K all:Quantifier { return { op: 'intersect', all, at: offset() }; }) QueryTerm)*
   { return tail.reduce(combine, head); }
-Quantifier = "all"i K { return true; } / ("distinct"i K)? { return false; }
+Quantifier = @("all"i K { return true; } / ("distinct"i K)? { return false; }) ("by"i K "name"i K { unsupported('a set operation BY NAME'); })?
 QueryTerm
   = Select
   / "values"i K rows:(Open @Expressions Close)|1.., Comma| { return { kind: 'values', rows, at: offset() }; }
@@ -134,14 +137,16 @@ Windows = "window"i K @(@Name "as"i K @Window)|1.., Comma|
 SelectList
   = "select"i K "transform"i K Open items:Items Close script:UsingScript { return { items, script }; }
   / ("map"i / "reduce"i) K items:Items script:UsingScript { return { items, script }; }
-  / "select"i K distinct:("distinct"i K ("on"i K { unsupported('DISTINCT ON'); })? { return true; } / "all"i K { return false; })? items:Items
+  / "select"i K "distinct"i K "on"i K Open distinctOn:Expressions Close items:Items { return { distinctOn, items }; }
+  / "select"i K distinct:("distinct"i K { return true; } / "all"i K { return false; })? items:Items
     { return { distinct, items }; }
 UsingScript = input:RowFormat? "using"i K command:String columns:("as"i K @(ColumnDefinitions / ColumnDefinition|1.., Comma|))?
   output:RowFormat? { return { input, command, columns, output }; }
-Items = Item|1.., Comma|
+Items = @Item|1.., Comma| (Comma &("from"i K))?
 Item
   = table:(@Name Dot)? "*" _ except:(("exclude"i / "except"i) K @Names / "exclude"i K name:Name { return [name]; })?
-    { return { kind: 'star', table, except, at: offset() }; }
+    replace:("replace"i K Open @(expr:Expression "as"i K name:AnyName { return { kind: 'item', expr, text: '', aliases: [name] }; })|1.., Comma| Close)?
+    { return { kind: 'star', table, except, replace, at: offset() }; }
   / item:(expr:Expression { return { expr, text: text().trim() }; }) aliases:("as"i K @Names / alias:Alias { return [alias]; })?
     { return { kind: 'item', ...item, aliases }; }
 Alias = "as"i K @(AnyName / text:String { return { text, at: offset() }; }) / !("row"i K "format"i K) @Name
@@ -213,7 +218,7 @@ Test = test:(
     { const at = offset(); return (left) => ({ kind: 'subquery', form: /all/i.test(how) ? 'all' : 'any', op, left, query, at }); }
   / op:Comparison right:Concatenation { return [op, right]; }
   / "is"i K not:Not test:(
-      "null"i K { return ['is null']; }
+      ("null"i / "unknown"i) K { return ['is null']; }
     / value:Boolean { return ['<=>', value]; }
     ) { const at = offset(); return (left) => negateIf(not, call(test[0], [left, ...test.slice(1)], at)); }
   / "is"i K not:Not "distinct"i K "from"i K right:Concatenation { const at = offset(); return (left) => negateIf(!not, call('<=>', [left, right], at)); }
@@ -223,16 +228,20 @@ Test = test:(
     / "between"i K low:Concatenation "and"i K high:Concatenation { return ['between', low, high]; }
     / op:("like"i / "ilike"i) K pattern:Concatenation escape:("escape"i K @Primary)? { return [op.toLowerCase(), pattern, ...(escape ? [escape] : [])]; }
     / ("rlike"i / "regexp"i) K pattern:Concatenation { return ['regexp_matches', pattern]; }
-    / "similar"i K "to"i K { unsupported('SIMILAR TO'); }
+    / ("similar"i K "to"i K / "~" _) pattern:Concatenation { return ['regexp_full_match', pattern]; }
     ) { const at = offset(); return (left) => negateIf(not, call(test[0], [left, ...test.slice(1)], at)); }
   ) { const at = offset(); return Array.isArray(test) ? (left) => call(test[0], [left, test[1]], at) : test; }
-Not = found:("not"i K)? { return !!found; }
+Not = found:("not"i K / "!" &"~")? { return !!found; }
 Comparison "an operator" = op:("<=>" / "<=" / ">=" / "<>" / "!=" / "==" / "=" / "<" / ">") _ { return { '!=': '<>', '==': '=' }[op] ?? op; }
 Concatenation = head:Sum tail:(LooseOperator Sum)* { return chain(head, tail); }
 LooseOperator "an operator" = name:("||" / "|" / "&" / "<<" / ">>") _ { return { name, at: offset() }; }
 Sum = head:Product tail:(SumOperator Product)* { return chain(head, tail); }
 SumOperator "an operator" = name:[+-] _ { return { name, at: offset() }; }
-Product = head:Signed tail:(ProductOperator Signed)* { return chain(head, tail); }
+Product = head:Power tail:(ProductOperator Power)* { return chain(head, tail); }
+Power = head:Signed tail:(PowerOperator Signed)* { return chain(head, tail); }
+PowerOperator "an operator"
+  = "**" _ { return { name: 'pow', at: offset() }; }
+  / "^" { unsupported('^ (use pow or xor)'); }
 ProductOperator "an operator" = name:("//" / [*/%] / "div"i K { return '//'; }) _ { return { name, at: offset() }; }
 Signed
   = "-" _ value:Signed
@@ -241,6 +250,7 @@ Signed
   / head:Primary tail:Suffix* { return applyAll(head, tail); }
 Suffix
   = "::" _ type:Type { const at = offset(); return (value) => ({ kind: 'cast', value, type, at }); }
+  / "[" _ Expression? ":" { unsupported('a slice'); }
   / "[" _ index:Expression "]" _ { const at = offset(); return (value) => call('[]', [value, index], at); }
   / Dot name:AnyName { return (value) => call('[]', [value, string(name.text, name.at)], name.at); }
   / op:("->>" / "->") _ path:Primary { const at = offset(); return (value) => call(op === '->' ? 'json_extract' : 'json_extract_string', [value, path], at); }
@@ -262,7 +272,8 @@ Primary
       return call('case', otherwise ? [...args, otherwise] : args, offset());
     }
   / lenient:"try_"i? "cast"i K Open value:Expression "as"i K type:Type Close { return { kind: 'cast', value, type, lenient: !!lenient, at: offset() }; }
-  / &(("date"i / "timestamp"i) K) type:Type text:String { return { kind: 'cast', value: string(text, offset()), type, at: offset() }; }
+  / "{" { unsupported('a struct in braces'); }
+  / &(("date"i / "timestamptz"i / "timestamp"i) K) type:Type text:String { return { kind: 'cast', value: string(text, offset()), type, at: offset() }; }
   / "interval"i K amount:(text:String { return string(text, offset()); } / &[0-9(-] @Signed) unit:Unit? { return { kind: 'interval', amount, unit, at: offset() }; }
   / "extract"i K Open part:(Word / String) "from"i K value:Expression Close { return call('date_part', [string(part, offset()), value], offset()); }
   / ("substring"i / "substr"i) K Open value:Expression "from"i K start:Expression length:("for"i K @Expression)? Close
@@ -293,14 +304,14 @@ Bound
 Type = type:(
     "array"i K "<" _ element:Type ">" _ { return { name: 'array', element, at: offset() }; }
   / name:("map"i / "struct"i) K "<" _ (Name ":" _ Type / Type)|1.., Comma| ">" _ { return { name: name.toLowerCase(), at: offset() }; }
-  / !(("comment"i / "primary"i) K) name:Name ("precision"i K / "varying"i K)? sizes:(Open @Number|1..2, Comma| Close)?
+  / !(("comment"i / "primary"i) K) name:Name ("precision"i K / "varying"i K / ("without"i / "with"i) K "time"i K "zone"i K)? sizes:(Open @Number|1..2, Comma| Close)?
     { return { name: name.text.toLowerCase(), sizes: sizes?.map(Number), at: offset() }; }
   ) lists:("[" _ "]" _)* { return lists.reduce((element) => ({ name: 'array', element, at: type.at }), type); }
 
 // Tokens
 
 Names = Open @Name|1.., Comma| Close
-Name "a name" = text:Word !{ return RESERVED.has(text.toLowerCase()); } { return { text, at: offset() }; } / QuotedName
+Name "a name" = !(("sort"i / "cluster"i / "distribute"i) K "by"i K) text:Word !{ return RESERVED.has(text.toLowerCase()); } { return { text, at: offset() }; } / QuotedName
 AnyName "a name" = text:Word { return { text, at: offset() }; } / QuotedName
 QuotedName
   = '"' text:$([^"] / '""')+ '"' _ { return { text: text.replaceAll('""', '"'), at: offset() }; }
