@@ -9,7 +9,8 @@ const BAR_CELLS = 24;
  * is not a terminal, shows nothing and never loads the spinner.
  */
 export async function withProgress<T>(render: () => string, work: () => Promise<T>): Promise<T> {
-  if (!process.stderr.isTTY) return work();
+  // A terminal that was never given a size has no columns, and the spinner would erase lines there without end.
+  if (!process.stderr.columns) return work();
   let spinner: import('ora').Ora | undefined;
   let running = true;
   let timer = setTimeout(async () => {

@@ -19,6 +19,12 @@ test('statements come from an argument, a file or standard input, and print in e
   });
 });
 
+test('progress does not hang a terminal that has no size', async () => {
+  const box = new Sandbox();
+  box.write('q.sql', "select transform(1) using 'sleep 1; cat' as n");
+  expect(await box.output("script -qec 'sengi sql -f q.sql' /dev/null")).toContain('(1 row)');
+});
+
 test('a query survives the loss of a worker', async () => {
   const box = new Sandbox();
   box.write('once.sh', 'if mkdir killed 2>/dev/null; then kill -9 -$(ps -o pgid= -p $$ | tr -d " "); fi; cat', 0o755);

@@ -20,7 +20,7 @@ const QUERIES = [
   "select sum(x) over (order by date '2024-01-01' + k::int range between interval 1 day preceding and current row) from t",
   'select sum(n), avg(n), max(n), count(distinct n) from (select 9007199254740993 * k as n from t)',
   "select n, count(*) from (values ('a' || chr(0)), ('a'), ('a' || chr(1) || chr(2)), ('a' || chr(1) || chr(0)), ('a')) v(n) group by 1",
-  'select isnan(n) from (values (0e0), (-0e0), (0 / 0), (0 / 0)) v(n) group by 1 having count(*) = 2 and n > 0',
+  'select isnan(n) from (values (0e0), (-0e0), (0 / 0), (0 / 0)) v(n) group by n having count(*) = 2 and n > 0',
   'select distinct on (k) k, -x as x, s from t order by 1, x',
   'select * replace (x + 1 as x), k as sort, from t',
   'select k, sum(x) as x from t group by k having x > 3',

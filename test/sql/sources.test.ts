@@ -179,3 +179,20 @@ test('a directory that holds a table is not overwritten', async () => {
     await expect(query(`insert overwrite ${target} select 2`)).rejects.toThrow('holds the table "t"');
   expect(await query('from t')).toEqual([['1']]);
 });
+
+test('a first row of data is not taken for a header', async () => {
+  const { query, file } = await setUp();
+  const bare = file('bare.csv', '1,Ann,2024-01-01\n2,Bo,2024-01-02\n');
+  await expect(query(`from ${bare}`)).rejects.toThrow('looks like data');
+  expect(await query(`select count(*) from read_csv(${bare}, header => false)`)).toEqual([['2']]);
+  expect(await query(`select "2024" from ${file('years.csv', 'land,2023,2024\nx,1,2\n')}`)).toEqual([['2']]);
+});
+
+test('files may spell a column in different cases', async () => {
+  const { query, file } = await setUp();
+  file('in/b.csv', 'N\n2\n');
+  const both = file('in/a.csv', 'n\n1\n').replace('a.csv', '*');
+  expect(await query(`from ${both} order by n`)).toEqual([['1'], ['2']]);
+  file('in/c.csv', 'n,N\n3,4\n');
+  expect(await query(`select sum(n), sum(N) from ${both}`)).toEqual([['4', '6']]);
+});

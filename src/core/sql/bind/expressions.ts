@@ -155,7 +155,7 @@ export class Clause {
       rest.reduce((value, name) => placed(name.at, () => call('[]', value, text(name.text))), whole);
     const items = (this.options.items ?? []).filter((item) => item.aliases && !this.expanding.has(item));
     const [first, second] = parts as [ast.Name, ast.Name?];
-    const here = ({ expr }: Entry): Expr => (expr.kind === 'column' ? { ...expr, at: first.at } : expr);
+    const here = ({ name, expr }: Entry): Expr => (expr.kind === 'column' ? { ...expr, name, at: first.at } : expr);
     for (const { entries } of second ? scopesFrom(this.scope) : []) {
       const entry = findEntry(entries, second!, first);
       if (entry) return member(here(entry), parts.slice(2));

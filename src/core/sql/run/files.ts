@@ -152,12 +152,10 @@ function batchesOf(
 const hasDeclaredDecimal = (fields: readonly StoredField[]): boolean =>
   fields.some(({ type, isInferred }) => type.kind === 'decimal' && !isInferred);
 
-/** A declared name matches in any case. */
-function placeOf({ name, isInferred }: StoredField, { layout }: Pick<FileBatch, 'layout'>): number {
+/** A name matches in any case, unless that is all that tells it from another. */
+function placeOf({ name, hasTwin }: StoredField, { layout }: Pick<FileBatch, 'layout'>): number {
   const exact = layout?.columns.findIndex((column) => column.name === name) ?? -1;
-  return exact >= 0 || isInferred || !layout
-    ? exact
-    : layout.columns.findIndex((column) => sameName(column.name, name));
+  return exact >= 0 || hasTwin || !layout ? exact : layout.columns.findIndex((column) => sameName(column.name, name));
 }
 
 /** `SELECT *` must not leave out a column that the sample did not meet. */
@@ -170,7 +168,9 @@ function checkColumns({ file, layout, batch }: FileBatch, { fields, parsesText }
   const known = new Set(fields.map(({ name }) => name));
   const names =
     layout && layout.format !== 'jsonl' ? layout.columns.map(({ name }) => name) : batch.rows().flatMap(Object.keys);
-  const extra = names.find((name) => !known.has(name));
+  const isRespelt = (name: string): boolean =>
+    fields.some((field) => layout?.columns[placeOf(field, { layout })]?.name === name);
+  const extra = names.find((name) => !known.has(name) && !isRespelt(name));
   if (extra !== undefined) fail(`has a column "${extra}" that was not in the sample`);
 }
 

@@ -65,6 +65,8 @@ export interface Bound {
 export interface StoredField extends Field {
   /** A value fits an inferred type only if it would have been given that type. */
   isInferred: boolean;
+  /** Whether another column's name differs from this one's only in case. */
+  hasTwin?: boolean;
 }
 
 export interface WindowOrigin {

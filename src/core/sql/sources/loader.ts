@@ -17,11 +17,11 @@ import type { FileReading, StoredField } from '../run/kernel-spec.js';
 import { textParser } from '../run/text-fields.js';
 import type * as ast from '../syntax/ast.js';
 import { parse } from '../syntax/parse.js';
-import { STRING, typeText } from '../types.js';
+import { isNumeric, isTemporal, STRING, typeText } from '../types.js';
 import { type FileSet, FileSource, type PartitionFile } from './file-source.js';
 import { partitionsIn } from './partitions.js';
 import { type PathOptions, pathOptions } from './path-options.js';
-import { addProfile, type Profiles, profileTexts, typeOfProfile } from './profile.js';
+import { addProfile, fitsText, type Profiles, profileTexts, typeOfProfile } from './profile.js';
 import { BYTES_PER_FIELD, Sample } from './sample.js';
 
 const ROW_KEY = 'row';
@@ -142,13 +142,22 @@ export class Loader {
     const sample = await this.sample(found, reading);
     const readsAll = asksForAll || this.readsAll || (sample.profiles.size === 0 && location.kind !== 'table');
     const profiles = readsAll ? await this.profileAll(found, reading) : sample.profiles;
-    const fields = inferredFields(profiles, types, location.kind === 'table');
+    const fields = inferredFields(withOneSpelling(profiles, sample), types, location.kind === 'table');
     if (fields.length === 0)
       throw new QueryError(
         `${path} is empty, so it has no columns`,
         at,
         "Name them with read_csv(path, types => 'a bigint, b string').",
       );
+    const { header, names } = reading.options;
+    const isText = sample.formats.has('csv') || sample.formats.has('tsv');
+    if (isText && header === undefined && !names && looksLikeData(fields)) {
+      throw new QueryError(
+        `the first row of ${path} looks like data, not like the names of columns`,
+        at,
+        'Say which it is, with read_csv(path, header => false) or header => true.',
+      );
+    }
     const partitionFields = inferPartitions(found).filter(
       ({ name }) => !fields.some((field) => sameName(field.name, name)),
     );
@@ -217,8 +226,32 @@ function collectRelations(node: unknown, ctes: readonly string[], found: Set<ast
   for (const child of Object.values(node)) collectRelations(child, visible, found, seen);
 }
 
+/** Makes one column of `id` in one file and `ID` in another. */
+function withOneSpelling(profiles: Profiles, { formats, headers }: Sample): Profiles {
+  if (headers.length < 2 || formats.has('jsonl')) return profiles;
+  const merged: Profiles = new Map();
+  const firsts = new Map<string, string>();
+  for (const [name, profile] of profiles) {
+    const first = firsts.get(name.toLowerCase()) ?? name;
+    firsts.set(name.toLowerCase(), first);
+    const areDistinct = first !== name && headers.some((header) => header.includes(first) && header.includes(name));
+    addProfile(merged, areDistinct ? name : first, profile);
+  }
+  return merged;
+}
+
+/** Whether each column of numbers or dates is named as one of its values would be. Years are likely names, though. */
+function looksLikeData(fields: readonly StoredField[]): boolean {
+  const typed = fields.filter(({ type, isInferred }) => isInferred && (isNumeric(type) || isTemporal(type)));
+  return typed.every(({ name, type }) => fitsText(name, type)) && typed.some(({ name }) => !/^(19|20)\d\d$/.test(name));
+}
+
 function inferredFields(profiles: Profiles, types: PathOptions['types'], isTable: boolean): StoredField[] {
-  const fields = [...profiles].map(([name, profile]) => ({ name, type: typeOfProfile(profile), isInferred: true }));
+  const spellings = [...profiles.keys()].map((name) => name.toLowerCase());
+  const fields = [...profiles].map(([name, profile], i): StoredField => {
+    const hasTwin = spellings.indexOf(spellings[i]!) !== spellings.lastIndexOf(spellings[i]!);
+    return { name, type: typeOfProfile(profile), isInferred: true, hasTwin };
+  });
   if (isTable)
     fields[0] = { name: ROW_KEY, type: fields[0]?.type.kind === 'binary' ? fields[0].type : STRING, isInferred: true };
   for (const { name, type } of types) {

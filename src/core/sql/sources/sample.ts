@@ -27,6 +27,8 @@ const KEPT_VALUES = 150;
 export class Sample {
   readonly profiles: Profiles = new Map();
   readonly formats = new Set<FormatName | 'table'>();
+  /** The names of the columns in each file. Those of JSON Lines and of tables are not known beforehand. */
+  readonly headers: string[][] = [];
   private readonly values = new Map<string, Value[]>();
   private readonly summaries: NonNullable<Layout['summary']>[] = [];
   private rowsSeen = 0;
@@ -102,6 +104,7 @@ export class Sample {
 
   private async *ofFile(file: InputFile, data: DataFile, layout: Layout): AsyncGenerator<FileBatch> {
     this.formats.add(layout.format);
+    if (layout.format !== 'jsonl') this.headers.push(layout.columns.map(({ name }) => name));
     profileLayout(this.profiles, layout);
     if (layout.columns.some(({ type }) => type)) {
       if (layout.summary) this.summaries.push(layout.summary);

@@ -227,8 +227,8 @@ Test = test:(
       "in"i K Open list:Expressions Close { return ['in', ...list]; }
     / "between"i K low:Concatenation "and"i K high:Concatenation { return ['between', low, high]; }
     / op:("like"i / "ilike"i) K pattern:Concatenation escape:("escape"i K @Primary)? { return [op.toLowerCase(), pattern, ...(escape ? [escape] : [])]; }
-    / ("rlike"i / "regexp"i) K pattern:Concatenation { return ['regexp_matches', pattern]; }
-    / ("similar"i K "to"i K / "~" _) pattern:Concatenation { return ['regexp_full_match', pattern]; }
+    / (("rlike"i / "regexp"i) K / "~" _) pattern:Concatenation { return ['regexp_matches', pattern]; }
+    / "similar"i K "to"i K pattern:Concatenation { return ['regexp_full_match', pattern]; }
     ) { const at = offset(); return (left) => negateIf(not, call(test[0], [left, ...test.slice(1)], at)); }
   ) { const at = offset(); return Array.isArray(test) ? (left) => call(test[0], [left, test[1]], at) : test; }
 Not = found:("not"i K / "!" &"~")? { return !!found; }
