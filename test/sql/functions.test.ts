@@ -26,6 +26,8 @@ const QUERIES = [
   'select k, sum(x) as x from t group by k having x > 3',
   'select count(distinct (k, s)), mode(s) from t',
   "select k, x from t union all select 'total', sum(x) from t",
+  "select d, count(k) from generate_series(date '2024-01-15', date '2024-04-10', interval 1 month) s(d) left join t on k = month(d) group by d",
+  "select * from range(timestamp '2024-01-01', timestamp '2024-01-02', interval 6 hour)",
   'select i % 3, sum(i) from range(5000) r(i) group by 1',
 ];
 

@@ -1,11 +1,11 @@
 // FROM: tables, joins and lateral views.
 import { posix } from 'node:path';
 import { QueryError, unknownName, unsupported } from '../errors.js';
-import { call, cast } from '../plan/build.js';
+import { call, cast, TypeFault } from '../plan/build.js';
 import { type Column, type Expr, idsOf, literal, newColumn, termsOf } from '../plan/expr.js';
-import { columnsOf, join, keepsRight, type Node, oneRow, project, share, unnest } from '../plan/node.js';
+import { columnsOf, filter, join, keepsRight, type Node, oneRow, project, share, unnest } from '../plan/node.js';
 import type * as ast from '../syntax/ast.js';
-import { NULL } from '../types.js';
+import { NULL, TIMESTAMP } from '../types.js';
 import { dependentJoin, freeColumns } from './decorrelate.js';
 import { asArrayExpr, Clause, hasSubquery, placed } from './expressions.js';
 import { integer, text } from './literals.js';
@@ -202,7 +202,10 @@ function bindGenerator(left: Bound, relation: ast.Relation, isOuter: boolean, en
   if (!GENERATORS.includes(written.text.toLowerCase())) throw unknownName('table function', written, GENERATORS);
   const name = written.text.toLowerCase().replace('_outer', '');
   const clause = new Clause('FROM', environment, { entries: left.entries, outer: environment.outer });
-  const args = expressions.map((arg) => clause.bind(arg));
+  const isSeries = name === 'range' || name === 'generate_series';
+  const interval =
+    isSeries && expressions.length === 3 && expressions[2]!.kind === 'interval' ? expressions[2] : undefined;
+  const args = expressions.filter((arg) => arg !== interval).map((arg) => clause.bind(arg));
   const input = clause.attach(left.node);
   const own = placed(at, (): Bound => {
     const each = (array: Expr) => unnest(input, asArrayExpr(array), isOuter || /_outer$/i.test(written.text));
@@ -213,7 +216,11 @@ function bindGenerator(left: Bound, relation: ast.Relation, isOuter: boolean, en
         entries: args.slice(1).map((key, i) => ({ name: `c${i}`, expr: call('get_json_object', first, key) })),
       };
     }
-    if (name === 'range' || name === 'generate_series') {
+    if (interval) {
+      if (isOuter) throw unsupported('an outer join with a series of times', at);
+      return timeSeries(input, name, args, clause.partsOf(interval as ast.Interval));
+    }
+    if (isSeries) {
       const [start, end, step = integer(1)] = args.length === 1 ? [integer(0), first] : (args as [Expr, Expr, Expr?]);
       const node = each(call('sequence', start!, name === 'range' ? call('-', end!, call('sign', step)) : end!, step));
       return { node, entries: [{ name, expr: node.element }] };
@@ -239,4 +246,17 @@ function bindGenerator(left: Bound, relation: ast.Relation, isOuter: boolean, en
     return { node, entries: name === 'posexplode' ? [{ name: 'pos', expr: node.position }, element] : [element] };
   });
   return { node: own.node, entries: [...left.entries, ...aliased(own, relation).entries] };
+}
+
+/** `range` leaves its end out. */
+function timeSeries(input: Node, name: string, limits: Expr[], step: ReturnType<Clause['partsOf']>): Bound {
+  const [start, end] = limits.map((limit) => cast(limit, TIMESTAMP)) as [Expr, Expr];
+  const { amount, unit } = step[0]!;
+  if (step.length > 1 || amount.kind !== 'literal' || amount.type.kind !== 'integer' || Number(amount.value) <= 0)
+    throw new TypeFault('the step of a series must be a positive whole number of one unit');
+  const [grain, size] = 'months' in unit ? ['month', unit.months] : ['microsecond', unit.micros];
+  const span = call('date_diff', text(grain), start, end);
+  const offsets = unnest(input, call('sequence', integer(0), span, call('*', amount, integer(size))));
+  const expr = call(`add_${grain}s`, start, offsets.element);
+  return { node: filter(offsets, [call(name === 'range' ? '<' : '<=', expr, end)]), entries: [{ name, expr }] };
 }
