@@ -29,6 +29,7 @@ const QUERIES = [
   "select d, count(k) from generate_series(date '2024-01-15', date '2024-04-10', interval 1 month) s(d) left join t on k = month(d) group by d",
   "select * from range(timestamp '2024-01-01', timestamp '2024-01-02', interval 6 hour)",
   'select i % 3, sum(i) from range(5000) r(i) group by 1',
+  'select s as cluster from t union all select k as sort from t',
 ];
 
 test('functions and operators agree with DuckDB', async () => {

@@ -33,6 +33,7 @@ test('deep nesting is refused, and wide statements are not', async () => {
   await expect(query(`select i as a0, ${doubling} from range(1) r(i)`)).rejects.toThrow('when written out');
   expect(await query(`select ${'(select '.repeat(30)}1${' + 1)'.repeat(30)}`)).toEqual([['31']]);
   const many = Array.from({ length: 2000 }, (_, i) => i);
+  expect(await query(`select count(*) from (select distinct ${many} from range(2))`)).toEqual([['1']]);
   expect(
     await query(
       `select count(*) from (values ${many.map((i) => `(${i})`)}) t(i) where i in (${many}) and (${many.map((i) => `i = ${i}`).join(' or ')})`,

@@ -117,6 +117,13 @@ test("loaded and external text is read by Hive's rules", async () => {
   expect([store.usage('/kept').files, store.stat('/warehouse/t')]).toEqual([1, undefined]);
 });
 
+test('INSERT OVERWRITE DIRECTORY replaces what it wrote before', async () => {
+  const { query, directory } = await setUp();
+  const write = (rows: number) =>
+    `insert overwrite local directory "${directory}/out" stored as csv from range(${rows});`;
+  expect(await query(`${write(3)} ${write(2)} from 'file://${directory}/out'`)).toEqual([['0'], ['1']]);
+});
+
 test('a sorted table is read by ranges of row keys', async () => {
   const { query, file, store } = await setUp();
   const users = file('users.csv', `id,age\n${lines(20_000, (i) => `u${String(i).padStart(5, '0')},${i % 90}`)}`);

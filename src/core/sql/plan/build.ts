@@ -13,8 +13,10 @@ import {
   isExact,
   isNumeric,
   NULL,
+  STRING,
   sameType,
   scaleOf,
+  TIMESTAMP,
   type Type,
   typeText,
   wholeDigits,
@@ -86,9 +88,12 @@ export function condition(expr: Expr): Expr {
   return cast(expr, BOOLEAN);
 }
 
-/** The type for values that meet in one column or one comparison. Only a comparison turns text into other things. */
+/**
+ * The type for values that meet in one column or one comparison. Text that meets another type is cast to it in a
+ * comparison, or if it is a literal of that type. Otherwise everything becomes text.
+ */
 export function unifiedType(exprs: readonly Expr[], compares = false): Type {
-  const isText = (expr: Expr): boolean => expr.type.kind === 'string' && (compares || expr.kind === 'literal');
+  const isText = (expr: Expr): boolean => expr.type.kind === 'string';
   let type = NULL;
   for (const expr of exprs.filter((each) => !isText(each))) {
     const common = commonType(type, expr.type);
@@ -102,7 +107,8 @@ export function unifiedType(exprs: readonly Expr[], compares = false): Type {
   const isKept = (expr: Expr): boolean =>
     expr.kind === 'literal' && (expr.value === null || keepsValue(expr.value as string, type));
   if (texts.every(isKept)) return type;
-  return isNumeric(type) ? DOUBLE : type.kind === 'date' && compares ? { kind: 'timestamp' } : type;
+  if (!compares) return STRING;
+  return isNumeric(type) ? DOUBLE : type.kind === 'date' ? TIMESTAMP : type;
 }
 
 /** Whether a cast would neither round the text nor drop its time of day. */

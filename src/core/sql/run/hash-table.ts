@@ -75,11 +75,10 @@ export class HashTable {
 
 /** Emits a search for the keys, which are variables. Afterwards `entry` is the match, or -1. */
 export function findCode(code: Code, table: HashTable, keys: readonly string[]): { entry: string; hash: string } {
-  const [self, entry] = [code.use(table), code.name()];
+  const [self, entry, hash] = [code.use(table), code.name(), code.name()];
   const hashes = keys.map((key, i) => `${code.use(hasherOf(table.keyTypes[i]!))}(${key})`);
-  const hash = code.hold(
-    hashes.length > 0 ? hashes.reduce((sum, next) => `(Math.imul(${sum}, ${GOLDEN}) + ${next} | 0)`) : '0',
-  );
+  code.line(`let ${hash} = ${hashes[0] ?? 0};`);
+  for (const next of hashes.slice(1)) code.line(`${hash} = Math.imul(${hash}, ${GOLDEN}) + ${next} | 0;`);
   const isSame =
     keys
       .map((key, i) => sameCode(code, table.keyTypes[i]!, `${code.use(table.keys[i])}[${entry}]`, key))

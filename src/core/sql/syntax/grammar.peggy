@@ -71,8 +71,8 @@ TableClause
   = Comment { return {}; }
   / "partitioned"i K "by"i K partitionedBy:ColumnDefinitions { return { partitionedBy }; }
   / ("clustered"i / "skewed"i) K { unsupported(`${text().trim().toUpperCase()} BY`); }
-  / "location"i K location:String { return { location }; }
-  / "tblproperties"i K Open properties:(@String "=" _ @String)|1.., Comma| Close { return { properties, propertiesAt: offset() }; }
+  / "location"i K location:Text { return { location }; }
+  / "tblproperties"i K Open properties:(@Text "=" _ @Text)|1.., Comma| Close { return { properties, propertiesAt: offset() }; }
   / StorageClause
 StorageClause
   = rowFormat:RowFormat { return { rowFormat }; }
@@ -86,10 +86,10 @@ RowFormatPart
   / "map"i K "keys"i K keys:TerminatedBy { return { keys }; }
   / "lines"i K lines:TerminatedBy { return { lines }; }
   / "null"i K "defined"i K "as"i K text:String { return { nullText: text.replaceAll('\\\\', '\\') }; }
-TerminatedBy = "terminated"i K "by"i K text:String { return unescape(text); }
+TerminatedBy = "terminated"i K "by"i K text:Text { return unescape(text); }
 
 Insert
-  = "insert"i K "overwrite"i K local:("local"i K)? "directory"i K path:String clauses:StorageClause* query:Query
+  = "insert"i K "overwrite"i K local:("local"i K)? "directory"i K path:Text clauses:StorageClause* query:Query
     { return Object.assign({ kind: 'insertDirectory', local: !!local, path, query, at: offset() }, ...clauses); }
   / ctes:With? "insert"i K how:("into"i / "overwrite"i) K ("table"i K)? name:TableName partition:Partition columns:Names? body:Query
     {
@@ -97,7 +97,7 @@ Insert
       return { kind: 'insert', overwrite: how.length > 4, name, partition, columns, query, at: offset() };
     }
 Partition = parts:("partition"i K Open @(name:Name value:("=" _ @Sum)? { return { name, value }; })|1.., Comma| Close)? { return parts ?? []; }
-Load = "load"i K "data"i K local:("local"i K)? "inpath"i K path:String overwrite:("overwrite"i K)? "into"i K ("table"i K)?
+Load = "load"i K "data"i K local:("local"i K)? "inpath"i K path:Text overwrite:("overwrite"i K)? "into"i K ("table"i K)?
   name:TableName partition:Partition
   { return { kind: 'load', local: !!local, path, overwrite: !!overwrite, name, partition, at: offset() }; }
 Alter = "alter"i K "table"i K name:TableName change:(
@@ -140,7 +140,7 @@ SelectList
   / "select"i K "distinct"i K "on"i K Open distinctOn:Expressions Close items:Items { return { distinctOn, items }; }
   / "select"i K distinct:("distinct"i K { return true; } / "all"i K { return false; })? items:Items
     { return { distinct, items }; }
-UsingScript = input:RowFormat? "using"i K command:String columns:("as"i K @(ColumnDefinitions / ColumnDefinition|1.., Comma|))?
+UsingScript = input:RowFormat? "using"i K command:Text columns:("as"i K @(ColumnDefinitions / ColumnDefinition|1.., Comma|))?
   output:RowFormat? { return { input, command, columns, output }; }
 Items = @Item|1.., Comma| (Comma &("from"i K))?
 Item
@@ -319,6 +319,8 @@ QuotedName
 Word "a name" = @$([a-zA-Z_\u00c0-\u1fff\u3040-\ufdff] [a-zA-Z0-9_\u00c0-\u1fff\u3040-\ufdff]*) _
 Number "a number" = @$(([0-9]+ ("." [0-9]*)? / "." [0-9]+) ([eE] [+-]? [0-9]+)?) K
 String "a string" = "'" text:$([^'] / "''")* "'" _ { return text.replaceAll("''", "'"); }
+// Hive's scripts also have strings in double quotes, which is safe where no name can be.
+Text "a string" = String / '"' @$[^"]* '"' _
 Open = "(" _
 Close = ")" _
 Comma = "," _
