@@ -113,11 +113,9 @@ export function unifiedType(exprs: readonly Expr[], compares = false): Type {
 
 /** Whether a cast would neither round the text nor drop its time of day. */
 function keepsValue(text: string, type: Type): boolean {
+  if (parserOf(type)(text) === undefined) return false;
   if (type.kind === 'date') return !text.includes(':');
-  return (
-    !isExact(type) ||
-    (parserOf(type)(text) !== undefined && !/e/i.test(text) && (text.split('.')[1]?.length ?? 0) <= scaleOf(type))
-  );
+  return !isExact(type) || (!/e/i.test(text) && (text.split('.')[1]?.length ?? 0) <= scaleOf(type));
 }
 
 function unify(exprs: readonly Expr[], compares = false): Expr[] {

@@ -141,3 +141,5 @@ export function showExpr(expr: Expr, isOperand = false): string {
 export const showExprs = (exprs: readonly Expr[]): string => exprs.map((expr) => showExpr(expr)).join(', ');
 export const showKeys = (keys: readonly SortKey[]): string =>
   keys.map(({ expr, descending }) => `${showExpr(expr)}${descending ? ' desc' : ''}`).join(', ');
+export const showTerms = (terms: readonly Expr[]): string =>
+  terms.map((term) => showExpr(term, terms.length > 1 && term.kind === 'call' && term.name === 'or')).join(' and ');

@@ -2,7 +2,7 @@
 import type { Value } from '../../formats/values.js';
 import type { TextFormat } from '../run/delimited.js';
 import type { Source } from '../sources/source.js';
-import { type Assignment, type Column, type Expr, keep, newColumn, type SortKey } from './expr.js';
+import { type Assignment, type Column, type Expr, newColumn, type SortKey } from './expr.js';
 
 export type Node =
   | Scan
@@ -247,8 +247,7 @@ export const oneRow = (): Node => ({ kind: 'values', columns: [], rows: [[]] });
 export const filter = (input: Node, terms: Expr[]): Node =>
   terms.length > 0 ? { kind: 'filter', input, terms } : input;
 export const project = (input: Node, outputs: Assignment[]): Node => ({ kind: 'project', input, outputs });
-export const extend = (input: Node, outputs: Assignment[]): Node =>
-  project(input, [...columnsOf(input).map(keep), ...outputs]);
+
 export const join = (type: Join['type'], left: Node, right: Node, terms: Expr[] = []): Join => ({
   kind: 'join',
   type,

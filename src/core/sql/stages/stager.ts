@@ -1,78 +1,49 @@
-// Turns a logical plan into pipelines. The right side of each join is computed as soon as it is planned, so that its
-// true size, not a guess, decides between a broadcast and a shuffle.
-
-import { formatCount, formatSize, KIB, MIB } from '../../base/units.js';
-import { Exchange, type ExchangeSpec, type Pipeline } from '../../flow/graph/pipeline.js';
+// Turns a logical plan into pipelines, fusing every operator that it can onto the rows as they go by.
+import { formatCount, MIB } from '../../base/units.js';
+import type { Exchange, ExchangeSpec, Pipeline } from '../../flow/graph/pipeline.js';
 import type { PipelineRunner } from '../../flow/graph/runner.js';
 import { shellScript } from '../../jobs/scripts/shell-script.js';
-import { bytesOf, estimate, joinKeys } from '../optimize/estimate.js';
+import { bytesOf, estimate } from '../optimize/estimate.js';
 import {
   type Assignment,
-  assign,
   type Column,
   type Expr,
-  idsOf,
-  keep,
   type SortKey,
   showExpr,
   showExprs,
   showKeys,
-  test,
+  showTerms,
 } from '../plan/expr.js';
 import {
   type Aggregate,
   columnsOf,
   type Distribute,
-  type Join,
   type Node,
   type Shared,
   type Sort,
   type Transform,
   type Window,
 } from '../plan/node.js';
-import type { Ending, RecordShape, RecordsEnding, RowsEnding } from '../run/kernel-spec.js';
-import { JOIN_MEMORY_SHARE } from '../run/probe.js';
+import type { Ending, RowsEnding } from '../run/kernel-spec.js';
+import { ascending, exchange, partitionsFor, recordsOf, type Size } from './exchanges.js';
 import { Fragment } from './fragment.js';
+import { stageJoin } from './joins.js';
 
 /** ORDER BY with a larger LIMIT sorts everything. */
 const MAX_TOP_ROWS = 20_000;
 
-/** So little is broadcast however small the memory. */
-const TINY_BYTES = 16 * KIB;
-const MAX_PARTITIONS = 1024;
-
-interface Size {
-  bytes: number;
-  records: number;
-}
-
-/** Enough to keep a few cores busy, and few enough that each is worth a task. It does not depend on the machine. */
-function partitionsFor(bytes: number): number {
-  return Math.ceil(Math.min(MAX_PARTITIONS, Math.max(1, Math.min(8, bytes / (2 * MIB)), bytes / (32 * MIB))));
-}
-
-const ascending = (exprs: readonly Expr[]): SortKey[] => exprs.map((expr) => ({ expr }));
-const showTerms = (terms: readonly Expr[]): string =>
-  terms.map((term) => showExpr(term, terms.length > 1 && term.kind === 'call' && term.name === 'or')).join(' and ');
-const exchange = (fragment: Fragment, label: string | undefined, ending: Ending, spec: ExchangeSpec): Exchange =>
-  new Exchange(fragment.pipeline(label, ending), spec);
-const recordsOf = ({ keys, values }: RecordShape): RecordsEnding => ({
-  kind: 'records',
-  keys: ascending(keys),
-  values,
-});
-
 export class Stager {
   private readonly shared = new Map<Shared['common'], Fragment>();
   private readonly kept: Exchange[] = [];
-  private readonly joinBytes: number;
+  /** What a task's own code may hold. */
+  readonly taskMemoryBytes: number;
 
   /** For EXPLAIN, `isDry` runs nothing and goes by estimates. */
   constructor(
     private readonly runner: PipelineRunner,
     private readonly isDry = false,
   ) {
-    this.joinBytes = (runner.job.workerMemoryBytes / 2) * JOIN_MEMORY_SHARE;
+    this.taskMemoryBytes = runner.job.workerMemoryBytes / 2;
   }
 
   /** One stage's worth of tasks, which give the rows as chunks. */
@@ -89,7 +60,7 @@ export class Stager {
     for (const each of this.kept.splice(0)) this.runner.release(each);
   }
 
-  private async stage(node: Node): Promise<Fragment> {
+  async stage(node: Node): Promise<Fragment> {
     switch (node.kind) {
       case 'scan':
         return this.scan(node, []);
@@ -120,7 +91,7 @@ export class Stager {
         return input.add(`limit ${count}${skip > 0 ? ` after ${skip}` : ''}`, { kind: 'limit', count, skip });
       }
       case 'join':
-        return this.join(node);
+        return stageJoin(this, node);
       case 'aggregate':
         return this.aggregate(node);
       case 'sort':
@@ -152,7 +123,7 @@ export class Stager {
   }
 
   /** Runs the exchange now, and keeps it until `release`. */
-  private async measure(from: Exchange, node: Node): Promise<Size> {
+  async measure(from: Exchange, node: Node): Promise<Size> {
     if (this.isDry) return { bytes: bytesOf(node), records: estimate(node).rows };
     this.kept.push(from);
     const results = await this.runner.materialize(from);
@@ -267,89 +238,9 @@ export class Stager {
       feeding,
     );
   }
-
-  private async join(node: Join): Promise<Fragment> {
-    const { keys, rest } = joinKeys(node);
-    const known = keys.flatMap(({ right, matchesNull }) => (matchesNull ? [] : [test('not', test('is null', right))]));
-    const right = keyed(
-      (await this.stage(node.right)).add(undefined, { kind: 'filter', terms: known }),
-      node.right,
-      keys.map((key) => key.right),
-    );
-    const partitionsOf = (count: number): ExchangeSpec => ({
-      by: 'hash',
-      partitions: keys.length > 0 ? Math.min(count, MAX_PARTITIONS) : 1,
-      keep: true,
-    });
-    const mayNotFit =
-      tableBytes({ bytes: bytesOf(node.right), records: estimate(node.right).rows }, right.shape) > this.joinBytes / 2;
-    let from = exchange(
-      right.fragment,
-      undefined,
-      recordsOf(right.shape),
-      partitionsOf(mayNotFit ? 2 * partitionsFor(bytesOf(node.right)) : 1),
-    );
-    const bytes = tableBytes(await this.measure(from, node.right), right.shape);
-
-    const left = await this.stage(node.left);
-    const probe = { kind: 'probe', type: node.type, input: 0, right: right.shape, rest, mark: node.mark } as const;
-    const label = (how: string): string =>
-      `${node.terms.length === 0 && node.type === 'inner' ? 'cross' : node.type} join${node.terms.length > 0 ? ` on ${showTerms(node.terms)}` : ''} (${how}, about ${formatSize(Math.ceil(bytes))})`;
-    if (bytes <= Math.max(TINY_BYTES, this.joinBytes - left.heldBytes)) {
-      return left.add(
-        label('broadcast'),
-        { ...probe, keys: keys.map((key) => key.left), isPartitioned: false },
-        { kind: 'broadcast', from },
-        bytes,
-      );
-    }
-    const needed = Math.max(Math.ceil(bytes / this.joinBytes), partitionsFor(bytesOf(node.left) / 8));
-    if (keys.length > 0 && from.partitions < Math.min(needed, MAX_PARTITIONS)) {
-      from = exchange(
-        Fragment.reading('read', { kind: 'records', ...right.shape }, from),
-        undefined,
-        recordsOf(right.shape),
-        { ...partitionsOf(2 * needed), keep: false },
-      );
-    }
-    const { fragment, shape } = keyed(
-      left,
-      node.left,
-      keys.map((key) => key.left),
-    );
-    const leftFrom = exchange(fragment, undefined, recordsOf(shape), { by: 'hash', partitions: from.partitions });
-    const held = Math.min(this.joinBytes, bytes / from.partitions);
-    return Fragment.reading('join', { kind: 'records', ...shape }, leftFrom).add(
-      label('shuffle'),
-      { ...probe, keys: shape.keys, isPartitioned: true },
-      { kind: 'partition', from },
-      held,
-    );
-  }
 }
 
 function project(input: Fragment, outputs: Assignment[]): Fragment {
   const computed = outputs.flatMap(({ expr }) => (expr.kind === 'call' ? [expr] : []));
   return input.add(computed.length > 0 ? `compute ${showExprs(computed)}` : undefined, { kind: 'project', outputs });
-}
-
-/** Makes a column of each key. One that is a column already is stored only once, unless a key would lose its -0. */
-function keyed(input: Fragment, node: Node, exprs: readonly Expr[]): { fragment: Fragment; shape: RecordShape } {
-  const assignments = exprs.map((expr) =>
-    expr.kind === 'column' && expr.type.kind !== 'double' ? keep(expr) : assign(expr),
-  );
-  const keys = assignments.map(({ column }) => column);
-  const values = columnsOf(node).filter(({ id }) => !idsOf(keys).has(id));
-  return {
-    fragment: input.add(undefined, { kind: 'project', outputs: [...assignments, ...values.map(keep)] }),
-    shape: { keys, values },
-  };
-}
-
-/** What a hash table of so many records takes. */
-function tableBytes({ bytes, records }: Size, { keys, values }: RecordShape): number {
-  const columns = [...keys, ...values];
-  const objects = columns.filter(({ type }) => type.kind === 'string' || type.kind === 'double').length;
-  const documents = columns.some(({ type }) => type.kind === 'json' || type.kind === 'array');
-  return bytes * (documents ? 5 : 1) + records * (24 + 6 * columns.length + 16 * objects);
 }
