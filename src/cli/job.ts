@@ -8,7 +8,7 @@ import type { Counter } from '../core/engine/counters.js';
 import { type Job, withJob } from '../core/engine/job.js';
 import type { JobOptions, Rerun } from '../core/engine/job-options.js';
 import type { JobReport } from '../core/engine/job-report.js';
-import { refuseCredentials } from '../core/io/location.js';
+import { refuseCredentials } from '../core/io/remote/credentials.js';
 import { printable, printNotice, writeOutput } from './output.js';
 import { progressBar, withProgress } from './progress.js';
 import { type SparkFlags, sparkOptionsOf } from './spark-flags.js';

@@ -6,6 +6,7 @@ import { SengiCommand } from '../cli/sengi-command.js';
 import { sparkFlags } from '../cli/spark-flags.js';
 import { createPrinter, FORMATS } from '../cli/sql/printers.js';
 import { SengiError } from '../core/base/errors.js';
+import { refuseCredentials } from '../core/io/remote/credentials.js';
 import { Script } from '../core/sql/script.js';
 
 export default class Sql extends SengiCommand {
@@ -36,6 +37,7 @@ export default class Sql extends SengiCommand {
     if (args.statements !== undefined && flags.file !== undefined)
       throw new SengiError('USAGE', 'give statements or --file, not both');
     const run = async (text: string, more: JobFlags = {}): Promise<void> => {
+      refuseCredentials(text);
       const script = new Script(text);
       const printer = createPrinter(flags.format ?? (process.stdout.isTTY ? 'table' : 'csv'));
       const options = {

@@ -83,3 +83,14 @@ test('WebHDFS: a job gives the same bytes through busy answers, broken downloads
   expect(await sandbox.output('sengi dfs ls -C /a')).toBe('/a/out\n');
   expect(unmet()).toEqual([]);
 });
+
+test.for([
+  'mr streaming -D fs.s3a.secret.key=hush -input in -output out',
+  'mr run --env AWS_SECRET_ACCESS_KEY=hush',
+  `sql <<< "select * from 's3://key:hush@bucket/x.csv'"`,
+])('credentials are neither shown nor recorded: %s', async (command) => {
+  const box = new Sandbox();
+  const { stderr } = await box.run(`sengi ${command}`);
+  expect(stderr).toContain('must not hold credentials');
+  expect(stderr + (await box.run(`grep -r hush ${box.root}`)).stdout).not.toContain('hush');
+});

@@ -1,5 +1,6 @@
 // The one reader of what users type as a path. A Location is plain data, so a plan can carry it to a worker.
 import { SengiError } from '../base/errors.js';
+import { refuseCredentials } from './remote/credentials.js';
 
 export type Location = FileLocation | { kind: 'stdio' } | { kind: 'table'; name: string };
 
@@ -56,15 +57,6 @@ export function parseFileLocation(text: string, dialect: Dialect = 'native'): Fi
 /** The scheme and the bucket or host of a remote location, in one spelling. */
 export function originOf({ prefix }: Pick<FileLocation, 'prefix'>): string {
   return prefix.replace(/^[^:]+/, (scheme) => scheme.toLowerCase().replace(/^s3.$/, 's3'));
-}
-
-/** The message repeats nothing of `text`, which may be any argument. */
-export function refuseCredentials(text: string): void {
-  // A secret key may hold slashes, and a bucket's name no colon.
-  if (!/\b(?:s3[an]?:\/\/(?:[^/\s]*@|[^/\s]*:\S*@)|s?webhdfs:\/\/(?:[^/\s]*@|\S*[?&]delegation=))/i.test(text)) return;
-  throw new SengiError('USAGE', 'a path must not hold credentials, since paths are shown and recorded', {
-    remedy: 'Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or HADOOP_USER_NAME or SENGI_WEBHDFS_TOKEN.',
-  });
 }
 
 function kindOfBarePath(text: string, dialect: Dialect): FileSystemKind {

@@ -10,6 +10,7 @@ const NO_EXECUTORS = 'Initial job has not accepted any resources';
 
 /** The glue marks so a fault of an executor's machine. */
 const EXECUTOR_FAULT = /ExecutorFault: (.*)/;
+const IS_ABOUT_NODE = /cannot be started|SyntaxError|TypeError/;
 
 /** A stack frame of Java or Python, or a line of routine logging. */
 const NOISE = /^\s|^$|^Traceback| (INFO|WARN) |^WARNING|^Using Spark|^py4j/;
@@ -39,7 +40,7 @@ export class SparkLog {
     const fault = EXECUTOR_FAULT.exec(text)?.[1];
     if (fault) {
       const remedy = 'Executors need Node.js 20 or newer: on their PATH, or named by spark.executorEnv.SENGI_NODE.';
-      return new SengiError('NO_NODE', fault, { remedy });
+      return new SengiError('SPARK_FAILED', fault, IS_ABOUT_NODE.test(fault) ? { remedy } : {});
     }
     const error = this.errorOf('Spark gave up', linesOf(text).slice(0, SHOWN_LINES));
     if (!text.includes('spark.driver.maxResultSize')) return error;
