@@ -34,3 +34,9 @@ export function realText(bench, megabytes) {
     writeFileSync(path, text.subarray(0, text.lastIndexOf('\n') + 1));
   });
 }
+
+/** DuckDB and Spark refuse or change text that is not UTF-8, and the dictionary has a few such bytes. */
+export async function validText(bench, megabytes) {
+  const text = await realText(bench, megabytes);
+  return bench.input(`ascii-${megabytes}MB`, (path) => bench.sh(`tr -c '\\n -~' '?' < ${text} > ${path}`));
+}

@@ -2,16 +2,10 @@ import assert from 'node:assert';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { PROJECT } from '../bench.js';
-import { realText, seededRandom, writeLines } from '../inputs.js';
+import { realText, seededRandom, validText, writeLines } from '../inputs.js';
 
 const run = (job) => `sengi mr run -q ${job.endsWith('.ts') ? join(PROJECT, job) : job}`;
 const clearing = (bench) => (name) => bench.sh(`rm -rf ${name}; sync`);
-
-/** DuckDB refuses text that is not UTF-8, and the dictionary has a few such bytes. */
-async function validText(bench, megabytes) {
-  const text = await realText(bench, megabytes);
-  return bench.input(`ascii-${megabytes}MB`, (path) => bench.sh(`tr -c '\\n -~' '?' < ${text} > ${path}`));
-}
 
 async function duckDbWordCount(input, output) {
   const instance = await DuckDBInstance.create();

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { PROJECT } from '../bench.js';
-import { realText } from '../inputs.js';
+import { validText } from '../inputs.js';
 import { startSparkCluster } from '../spark-cluster.js';
 
 const MAPPER = `mawk -f ${join(PROJECT, 'examples/wordcount/map.awk')}`;
@@ -19,16 +19,14 @@ function onCluster(work) {
 export const cases = {
   wordcount: onCluster(async (bench, onSpark, master) => {
     const megabytes = bench.quick ? 200 : 500;
-    const input = await realText(bench, megabytes);
+    const input = await validText(bench, megabytes);
     const peer = `spark-submit --master ${master} --conf spark.sql.shuffle.partitions=2 ${PROJECT}/bench/spark-wordcount.py`;
     const contenders = {
       ours: `sengi mr run ${onSpark} -i file:${input} -o ./ours --mapper '${MAPPER}' --reducer '${REDUCER}' --reducers 2`,
       theirs: `${peer} ${input} ${bench.dir}/theirs '${MAPPER}' '${REDUCER}' 2> log`,
     };
     const seconds = await bench.time(contenders, { rounds: 1 });
-    // Spark replaces bytes that are not UTF-8.
-    const counts = (directory) => `<(cat ${directory}/part-* | tr '\\200-\\377' '\\1' | grep -av $'\\1' | sort)`;
-    bench.sh(`cmp ${counts('ours')} ${counts('theirs')}`);
+    bench.sh('cmp <(sort ours/part-*) <(sort theirs/part-*)');
     const work = `Word count of ${megabytes} MB with awk scripts, on Spark`;
     bench.report({ work, ...seconds, peer: "Spark's `pipe` and sort", faster: 2 });
   }),
