@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
 /** Needs conda-forge's pyspark on the PATH. The returned `env` is what `spark-submit` needs in order to use it. */
-export async function startSparkCluster({ workerEnv = process.env, extraSettings = {} } = {}) {
+export async function startSparkCluster(workerEnv) {
   const dir = mkdtempSync(join(tmpdir(), 'sengi-spark-'));
   const bin = dirname(execFileSync('which', ['spark-submit'], { encoding: 'utf8' }).trim());
   const env = {
@@ -21,7 +21,6 @@ export async function startSparkCluster({ workerEnv = process.env, extraSettings
     'spark.master.rest.enabled': false,
     'spark.cores.max': 2,
     'spark.scheduler.minRegisteredResourcesRatio': 1,
-    ...extraSettings,
   };
   mkdirSync(env.SPARK_CONF_DIR);
   writeFileSync(

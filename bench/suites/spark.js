@@ -10,7 +10,7 @@ const REDUCER = `mawk -f ${join(PROJECT, 'examples/wordcount/reduce.awk')}`;
 function onCluster(work) {
   return async (bench) => {
     if (!bench.has('spark-submit', 'java', 'mawk')) return;
-    const { env, master, stop } = await startSparkCluster({ workerEnv: bench.env });
+    const { env, master, stop } = await startSparkCluster(bench.env);
     Object.assign(bench.env, env);
     await work(bench, `-q --overwrite --engine spark --master ${master}`, master).finally(stop);
   };
@@ -33,11 +33,11 @@ export const cases = {
 
   /** What docs/scaling.md calculates from. */
   costs: onCluster(async (bench, onSpark) => {
-    bench.sh('seq 100000 | head -c 400K > numbers');
+    bench.sh('seq 1000000 | head -c 4000K > numbers');
     const job = (maps, reducers) =>
-      `sengi mr run ${onSpark} -i ./numbers -o ./out --split-size ${400 / maps}K --reducers ${reducers}`;
+      `sengi mr run ${onSpark} -i ./numbers -o ./out --split-size ${4000 / maps}K --reducers ${reducers}`;
     const { start, tasks, blocks } = await bench.time(
-      { start: job(2, 2), tasks: job(400, 2), blocks: job(400, 200) },
+      { start: job(2, 2), tasks: job(400, 2), blocks: job(400, 250) },
       { rounds: 1 },
     );
     const task = (2 * (tasks - start)) / 398;
@@ -45,7 +45,7 @@ export const cases = {
     bench.report({ work: 'Each further task on Spark, on one core', ours: task });
     bench.report({
       work: 'Each piece that a map sends a reducer through Spark, on one core',
-      ours: (2 * (blocks - tasks) - 198 * task) / (400 * 198),
+      ours: (2 * (blocks - tasks) - 248 * task) / (400 * 248),
     });
   }),
 };

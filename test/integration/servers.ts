@@ -12,7 +12,7 @@ import { findProgram } from './programs.js';
 export const SECRET_KEY = 'test-secret-0123456789';
 
 /** Makes the SDK contact `endpoint` and nothing else, whatever the machine's own settings. */
-export function awsEnvironment(endpoint: string) {
+function awsEnvironment(endpoint: string) {
   const unset = Object.keys(process.env).filter((name) => name.startsWith('AWS_'));
   return {
     ...Object.fromEntries(unset.map((name) => [name, undefined])),
@@ -66,10 +66,10 @@ export async function startS3() {
   await eventually(() => `the S3 server:\n${server.log()}`, isReady).catch((error) =>
     stop().then(() => Promise.reject(error)),
   );
-  return { endpoint, env, client, put, stop, log: server.log };
+  return { endpoint, env, client, put, stop };
 }
 
-export function startProcess(program: string, args: string[], env: NodeJS.ProcessEnv, cwd: string) {
+function startProcess(program: string, args: string[], env: NodeJS.ProcessEnv, cwd: string) {
   const child = spawn(program, args, { env, cwd, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const exited = once(child, 'exit');
   let log = '';
@@ -83,7 +83,7 @@ export function startProcess(program: string, args: string[], env: NodeJS.Proces
   };
 }
 
-export async function freePorts(count: number) {
+async function freePorts(count: number) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
   await Promise.all(servers.map((server) => once(server, 'listening')));
   const ports = servers.map((server) => (server.address() as AddressInfo).port);

@@ -16,9 +16,7 @@ beforeAll(async () => {
   s3 = await startS3();
   // The workers' own key is wrong, so a job works only if its credentials reach them.
   const workerEnv = { ...process.env, ...s3.env, AWS_SECRET_ACCESS_KEY: 'wrong' };
-  const quickStart = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
-  const extraSettings = { 'spark.driver.extraJavaOptions': quickStart, 'spark.executor.extraJavaOptions': quickStart };
-  spark = await startSparkCluster({ workerEnv, extraSettings });
+  spark = await startSparkCluster(workerEnv);
 }, 400_000);
 afterAll(() => Promise.all([s3?.stop(), spark?.stop()]));
 

@@ -22,8 +22,13 @@ class Driver:
     def __init__(self, channel):
         self.channel = channel
         self.lock = threading.Lock()
-        self.variables = json.loads(executor.read_frame(channel))
-        self.sc = SparkContext(conf=SparkConf().setIfMissing("spark.locality.wait", "0"))
+        greeting = json.loads(executor.read_frame(channel))
+        self.variables = greeting["variables"]
+        SparkContext._ensure_initialized()  # Until then, a SparkConf does not hold the user's settings.
+        conf = SparkConf()
+        for name, value in greeting["defaults"].items():
+            conf.setIfMissing(name, value)
+        self.sc = SparkContext(conf=conf)
         self.sc.addPyFile(executor.__file__)
         self.files = set()
         self.add_files(os.path.join(HERE, name) for name in ("sengi-slot.cjs", "sengi-worker.cjs"))

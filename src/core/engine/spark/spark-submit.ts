@@ -45,6 +45,9 @@ type DriverMessage =
 const PASSED_VARIABLES =
   /^(AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|REGION|ENDPOINT_URL(_S3)?|MAX_ATTEMPTS|EC2_METADATA_DISABLED|RE\w+_CHECKSUM_\w+)|SENGI_WEBHDFS_TOKEN|HADOOP_USER_NAME|LANG|LC_\w+|TZ)$/;
 
+/** The JVMs only carry blocks, so their optimising compiler would cost more than it saved. The user's options come later. */
+const JAVA_OPTIONS = '-XX:TieredStopAtLevel=1';
+
 const STOP_MS = 20_000;
 
 export class SparkSubmit {
@@ -66,7 +69,8 @@ export class SparkSubmit {
     const program = process.env.SPARK_HOME ? join(process.env.SPARK_HOME, 'bin/spark-submit') : 'spark-submit';
     const driver = createRequire(import.meta.url).resolve('#spark/driver.py');
     const args = [...argumentsOf(options), '--name', `sengi ${jobId}`, driver, socketPath];
-    this.child = spawn(program, args, { detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    const env = { ...process.env, SPARK_SUBMIT_OPTS: `${JAVA_OPTIONS} ${process.env.SPARK_SUBMIT_OPTS ?? ''}` };
+    this.child = spawn(program, args, { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
     const { pid, stdout, stderr } = this.child;
     if (pid !== undefined) watchdog.watchGroup(pid);
     for (const stream of [stdout, stderr]) stream?.setEncoding('utf8').on('data', (text) => this.log.add(text));
@@ -110,7 +114,11 @@ export class SparkSubmit {
 
   private greet(socket: Socket): Socket {
     this.socket = socket;
-    send(socket, Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_VARIABLES.test(name))));
+    const variables = Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_VARIABLES.test(name)));
+    send(socket, {
+      variables,
+      defaults: { 'spark.executor.defaultJavaOptions': JAVA_OPTIONS, 'spark.locality.wait': '0' },
+    });
     this.listen(socket).catch(() => {}); // The process is ending, and its log says why.
     return socket;
   }
