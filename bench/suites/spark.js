@@ -40,12 +40,11 @@ export const cases = {
       { start: job(2, 2), tasks: job(400, 2), blocks: job(400, 250) },
       { rounds: 1 },
     );
-    const task = (2 * (tasks - start)) / 398;
     bench.report({ work: 'A job of four tiny tasks on Spark', ours: start });
-    bench.report({ work: 'Each further task on Spark, on one core', ours: task });
+    bench.report({ work: 'Each further task on Spark, on one core', ours: (2 * (tasks - start)) / 398 });
     bench.report({
-      work: 'Each piece that a map sends a reducer through Spark, on one core',
-      ours: (2 * (blocks - tasks) - 248 * task) / (400 * 248),
+      work: 'Each piece that a map sends a reducer through Spark, on one core, at most',
+      ours: (2 * (blocks - tasks)) / (400 * 248),
     });
   }),
 };
