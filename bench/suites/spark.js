@@ -33,7 +33,7 @@ export const cases = {
 
   /** What docs/scaling.md calculates from. */
   costs: onCluster(async (bench, onSpark) => {
-    bench.sh('seq 1000000 | head -c 4000K > numbers');
+    bench.sh('head -c 4000K <(seq 1000000) > numbers');
     const job = (maps, reducers) =>
       `sengi mr run ${onSpark} -i ./numbers -o ./out --split-size ${4000 / maps}K --reducers ${reducers}`;
     const { start, tasks, blocks } = await bench.time(
