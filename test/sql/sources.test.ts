@@ -66,6 +66,15 @@ test('a value or a column that the sample missed is not lost', async () => {
   expect(await query(`select * from ${json} limit 1 offset 10000`)).toEqual([['x', 'true']]);
 });
 
+test('the smaller side of a join is the one broadcast, even after a filter on a sparse code', async () => {
+  const { query, file } = await setUp();
+  const hits = file('hits.csv', `who,status\n${lines(5000, (i) => `${i % 500},${i % 3 ? 200 : 404}`)}`);
+  const people = file('people.csv', `id\n${lines(500, String)}`);
+  expect((await query(`explain from ${hits} join ${people} on id = who where status = 200`))[1][0]).toContain(
+    'people.csv',
+  );
+});
+
 test('files are matched by column name, and directories give columns', async () => {
   const { query, file, directory } = await setUp();
   file('logs/y=2023/a.csv', 'a,b\n1,x\n');

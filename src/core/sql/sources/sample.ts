@@ -24,6 +24,8 @@ export const BYTES_PER_FIELD = 8;
 /** Statistics come from about so many values of each batch. */
 const KEPT_VALUES = 150;
 
+const FEW_VALUES = 100;
+
 export class Sample {
   readonly profiles: Profiles = new Map();
   readonly formats = new Set<FormatName | 'table'>();
@@ -78,7 +80,9 @@ export class Sample {
     const seen = new Set(values).size;
     const counted = 2 * seen < values.length && span === Infinity ? seen : summaries[0]?.distinct;
     const bytes = isRanged || values.length === 0 ? summaries[0]?.bytes : values.join('').length / values.length;
-    return { range, bytes, distinct: span <= 1.2 * this.rows + 100 ? Math.min(span, this.rows) : counted };
+    // Keys fill their range, however few of them a sample meets. Codes such as 200 and 404 do not.
+    const few = 10 * seen < values.length ? seen : counted !== undefined && counted < FEW_VALUES ? counted : undefined;
+    return { range, bytes, distinct: few ?? (span <= 1.2 * this.rows + 100 ? Math.min(span, this.rows) : counted) };
   }
 
   private take(found: FileBatch): void {
