@@ -162,3 +162,10 @@ test('a store path that is missing but exists locally is pointed out', async () 
   expect(status).toBe(1);
   expect(stderr).toMatch(/No such file.*A local one has the same name/s);
 });
+
+test('a sort keeps a hot key in input order, among keys that begin like it', async () => {
+  const box = new Sandbox();
+  const keyAt = (i) => (i % 4 ? 'hot' : ['ho', 'hot\0', 'hot\0\0', `hot${i}`, `${i}`][i % 5]);
+  box.write('in', Array.from({ length: 120_000 }, (_, i) => `${keyAt(i)}\t${i}`.padEnd(99, '.')).join('\n'));
+  await box.output("LC_ALL=C sort -s -t $'\\t' -k1,1 in | cmp - <(sengi mr run sort -i ./in --reducers 2 --memory 4M)");
+});

@@ -115,7 +115,18 @@ export function chooseBounds(task: Task, partitions: number): Uint8Array[] {
     }
   }
   while (bounds.length < buckets - 1) bounds.push(bounds.at(-1) ?? new Uint8Array());
-  return bounds;
+  return isolateHotKeys(bounds, buckets / partitions);
+}
+
+/**
+ * A bound that repeats is a hot key. Its last repeat is moved just past it, which leaves the key a bucket of its own
+ * that needs no sort. Where partitions meet it stays, since keys that begin alike may have to share one.
+ */
+function isolateHotKeys(bounds: Uint8Array[], bucketsPerPartition: number): Uint8Array[] {
+  const isRepeat = (i: number): boolean => i > 0 && i < bounds.length && !Buffer.compare(bounds[i - 1]!, bounds[i]!);
+  return bounds.map((bound, i) =>
+    isRepeat(i) && !isRepeat(i + 1) && (i + 1) % bucketsPerPartition !== 0 ? Uint8Array.of(...bound, 0) : bound,
+  );
 }
 
 /** The middle task where keys are known only once computed: reads input 0 as it was set aside, and scatters it. */

@@ -1,12 +1,13 @@
 // The reading side of a shuffle: one partition's records, from the runs of every task that wrote it.
-import { KIB } from '../base/units.js';
-import { ChainCursor, type RecordCursor } from './cursor.js';
+import { viewOf } from '../base/bytes.js';
+import { KIB, MIB } from '../base/units.js';
+import { ChainCursor, RecordCursor } from './cursor.js';
 import { ExternalSorter } from './external-sorter.js';
 import { mergeSegments, type SpillSpace } from './merge.js';
 import { Records } from './records.js';
 import { RunCursor } from './run.js';
 import { BlockReader, type Run, type Segment, segmentOf } from './spill-file.js';
-import { allocate } from './wide-bytes.js';
+import { allocate, compareKeys } from './wide-bytes.js';
 
 /**
  * Where a shuffle's records are put in key order. Either way a key's values keep the order they were written in.
@@ -18,6 +19,9 @@ import { allocate } from './wide-bytes.js';
 export type SortSide = 'map' | 'reduce' | 'none';
 
 const READ_BYTES = 256 * KIB;
+
+/** A bucket this large is likely to be one hot key, and so in order already. */
+const LARGE_BUCKET_BYTES = 8 * MIB;
 
 /** `runs` are in the order they were written, and cut down to the same stretch of buckets. */
 export function readRuns(runs: readonly Run[], sort: SortSide, region: Buffer, space: SpillSpace): RecordCursor {
@@ -56,8 +60,39 @@ function* sortBuckets(runs: readonly Run[], region: Buffer, space: SpillSpace): 
   const buffer = allocate(READ_BYTES);
   const batch = new Records();
   for (const segments of bucketsOf(runs)) {
-    const unsorted = new RunCursor(new BlockReader(space.reader, segments, buffer));
-    while (unsorted.fill(batch)) sorter.add(batch);
+    const open = (): RunCursor => new RunCursor(new BlockReader(space.reader, segments, buffer));
+    const bytes = segments.reduce((sum, { start, end }) => sum + end - start, 0);
+    if (bytes > Math.min(LARGE_BUCKET_BYTES, region.length) && hasOneKey(open())) {
+      yield new OneKeyCursor(open());
+      continue;
+    }
+    for (const unsorted = open(); unsorted.fill(batch); ) sorter.add(batch);
     yield sorter.sorted();
+  }
+}
+
+function hasOneKey(cursor: RunCursor): boolean {
+  cursor.advance();
+  const first = allocate(cursor.keyEnd - cursor.keyStart);
+  const length = cursor.bytes.copy(first, 0, cursor.keyStart, cursor.keyEnd);
+  for (const view = viewOf(first); cursor.advance(); ) {
+    if (compareKeys(view, 0, length, cursor.view, cursor.keyStart, cursor.keyEnd) !== 0) return false;
+  }
+  return true;
+}
+
+class OneKeyCursor extends RecordCursor {
+  private hasBegun = false;
+
+  constructor(private readonly source: RunCursor) {
+    super();
+  }
+
+  advance(): boolean {
+    if (!this.source.advance()) return false;
+    this.pointAt(this.source);
+    this.sameKey = this.hasBegun;
+    this.hasBegun = true;
+    return true;
   }
 }
