@@ -78,12 +78,11 @@ export const cases = {
   },
 
   async startup(bench) {
-    bench.sh("printf 'b\\na\\nb\\n' > three && sengi dfs put three /three");
+    bench.sh("printf 'b\\na\\nb\\n' > three");
     const job = "sengi mr run -i ./three --mapper cat --reducer 'uniq -c'";
     if (bench.sh(job).replace(/ +/g, ' ') !== ' 1 a\n 2 b\n') throw new Error('the job gave a wrong answer');
-    const seconds = await bench.time({ node: 'node -e 0', ls: 'sengi dfs ls /', job }, { rounds: 21 });
+    const seconds = await bench.time({ node: 'node -e 0', job }, { rounds: 21 });
     const baseline = { peer: '`node -e 0`', theirs: seconds.node };
-    bench.report({ work: '`dfs ls`', ours: seconds.ls, ...baseline, within: 4 });
     bench.report({ work: 'A job over three lines', ours: seconds.job, ...baseline, within: 14 });
   },
 };

@@ -58,3 +58,12 @@ test('the library takes parameters and gives plain values', async () => {
   };
   expect([await sql('from range($1)', { home, parameters: [50_000], onRows }), count]).toEqual([[], 50_000]);
 });
+
+test('rows of nothing but separators are kept as NULLs, and pointed out', async () => {
+  const box = new Sandbox();
+  box.write('sheet.csv', 'a,b\n1,2\n,\n');
+  expect(await box.run(`sengi sql "select count(*) as n, count(a) as a from './sheet.csv'"`)).toMatchObject({
+    stdout: 'n,a\n2,1\n',
+    stderr: expect.stringContaining('sheet.csv has rows of nothing but separators'),
+  });
+});

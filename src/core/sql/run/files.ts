@@ -55,6 +55,7 @@ export function readFiles(code: Code, origin: FileOrigin, eachRow: () => void): 
       for (const piece of task.split as Piece[]) {
         current.partition = (piece.file as PartitionFile).partition;
         let readers: ColumnReader[] | undefined;
+        let hasWarned = false;
         const known = current.found?.file.uri === piece.file.uri ? current.found.layout : undefined;
         for await (const found of batchesOf(
           piece,
@@ -65,6 +66,10 @@ export function readFiles(code: Code, origin: FileOrigin, eachRow: () => void): 
         )) {
           current.found = found;
           if (origin.isSampled && (!readers || wantsAll)) checkColumns(found, origin, wantsAll);
+          if (origin.isSampled && !hasWarned && hasBlankRow(found.batch)) {
+            hasWarned = true;
+            task.warn(`${piece.file.shown} has rows of nothing but separators, which count as rows of NULLs`);
+          }
           if (parsesText) {
             if (!readers)
               places.set(picks.map(({ field }) => (origin.text ? fields.indexOf(field) : placeOf(field, found))));
@@ -84,6 +89,13 @@ export function readFiles(code: Code, origin: FileOrigin, eachRow: () => void): 
       }
     },
   };
+}
+
+/** That is how a spreadsheet saves an empty row, but also how a database saves a row of NULLs. */
+function hasBlankRow(batch: FileBatch['batch']): boolean {
+  if (!(batch instanceof CsvBatch) || batch.width < 2) return false;
+  for (let row = 0; row < batch.length; row++) if (batch.isBlank(row)) return true;
+  return false;
 }
 
 function batchesOf(
