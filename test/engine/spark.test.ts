@@ -98,7 +98,7 @@ test.for([
   ['-i table:pages/anchor', /cannot reach the table "pages".*sengi table export pages s3:/s],
   ['', /cannot reach standard input.*sengi dfs put - s3:/s],
   ['-i ./in', /^sengi: \/no\/spark\/bin\/spark-submit was not found/],
-  ['-i ./in --spark-conf spark.executorEnv.AWS_SECRET_ACCESS_KEY=hush', /must not be set on a command line/],
+  ['-i ./in --spark-conf spark.executorEnv.MY_SECRET=hush', /must not be set on a command line/],
 ])('--engine spark %s is refused', async ([flags, message]) => {
   const box = new Sandbox();
   box.write('in', 'a\n');

@@ -111,7 +111,10 @@ test('_SUCCESS never stands over a mixed output, and a commit that was cut short
   expect((await box.run(job(50, '--overwrite --reducers 2'))).stderr).toContain('Permission denied');
   expect(seen).toContain('_WRITING');
   expect([...seen, ...(await namesIn('commit'))]).not.toContain('_SUCCESS');
-  expect((await box.run('sengi mr run -i s3://data/commit')).stderr).toContain('has not finished');
+  expect((await box.run(job(1, failing))).status).toBe(1);
+  for (const input of ['commit', 'commit/part-*']) {
+    expect((await box.run(`sengi mr run -i 's3://data/${input}'`)).stderr).toContain('has not finished');
+  }
 
   onComplete = async () => undefined;
   await box.output(job(1, '--overwrite --reducers 2'));

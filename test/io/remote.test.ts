@@ -88,6 +88,8 @@ test.for([
   'mr streaming -D fs.s3a.secret.key=hush -input in -output out',
   'mr run --env AWS_SECRET_ACCESS_KEY=hush',
   `sql <<< "select * from 's3://key:hush@bucket/x.csv'"`,
+  "mr run --mapper 'AWS_SECRET_ACCESS_KEY=hush ./m.py'",
+  'mr streaming -D mapreduce.map.env=AWS_SESSION_TOKEN=hush -input in -output out',
 ])('credentials are neither shown nor recorded: %s', async (command) => {
   const box = new Sandbox();
   const { stderr } = await box.run(`sengi ${command}`);

@@ -7,7 +7,8 @@ import { nodeDisk } from '../disk/node-disk.js';
 import { readInOrder } from '../disk/user-files.js';
 import { type Codec, codecOfName } from '../formats/compression.js';
 import type { FileLocation, Location } from './location.js';
-import { type Entry, entriesIn, type Place } from './place.js';
+import { type Entry, entriesIn, entryAt, type Place, parentOf } from './place.js';
+import { isPartName } from './sinks/replace-output.js';
 import { SUCCESS_FILE, WRITING_FILE } from './sinks/sink.js';
 import type { Storage } from './storage.js';
 import type { TableSource } from './table-input.js';
@@ -68,7 +69,19 @@ async function inputsIn(directory: Entry): Promise<Entry[]> {
 
 async function* entriesAt(storage: Storage, location: FileLocation, recursive: boolean): AsyncGenerator<Entry> {
   const lastName = posix.basename(location.path);
+  const checked = new Set<string>();
   for (const root of await storage.fileSystems.find(location)) {
+    // A glob such as `out/part-*` must not get past the check of its directory.
+    const parent = parentOf(root);
+    if (
+      location.kind === 'remote' &&
+      isPartName(root.status.name) &&
+      /[*?[{]/.test(lastName) &&
+      !checked.has(parent.path)
+    ) {
+      checked.add(parent.path);
+      await inputsIn((await entryAt(parent))!);
+    }
     if (isHidden(root) && !/^[_.]/.test(lastName)) continue;
     storage.inputPaths.push(root);
     for await (const entry of walk(root, { list: inputsIn, followLinks: true })) {

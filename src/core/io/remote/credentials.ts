@@ -3,8 +3,8 @@ import { SengiError } from '../../base/errors.js';
 const HOLDS_CREDENTIALS = [
   /\bs3[an]?:\/\/\w+:\S+@/i, // A secret key may hold slashes, and a bucket's name no colon.
   /\bs?webhdfs:\/\/(?:[^/\s]*:[^/\s]*@|\S*[?&]delegation=)/i,
-  /^(?:-D)?fs\.s3[an]?\.[\w.-]*(?:secret\.key|session\.token|SecretAccessKey)=/,
-  /^(?:--env=)?(?:AWS_SECRET_ACCESS_KEY|AWS_SESSION_TOKEN|SENGI_WEBHDFS_TOKEN)=[\w/+=-]+$/,
+  /fs\.s3[an]?\.[\w.-]*(?:secret\.key|session\.token|SecretAccessKey)=/,
+  /(?:AWS_SECRET_ACCESS_KEY|AWS_SESSION_TOKEN|SENGI_WEBHDFS_TOKEN)=["']?[\w/+=-]/,
 ];
 
 /** For a path, a query or an argument, all of which are shown and recorded. The message repeats nothing of `text`. */

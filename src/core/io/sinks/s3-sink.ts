@@ -32,6 +32,7 @@ export class S3Sink implements Sink {
   private readonly claim: { path: string; writer: string };
   private readonly uploads: PendingUpload[] = [];
   private isHalfCommitted = false;
+  private mayReplace = false;
 
   static async open(output: Place, overwrite: boolean, storage: Storage, context: SinkContext): Promise<S3Sink> {
     const sink = new S3Sink(output, context);
@@ -40,6 +41,10 @@ export class S3Sink implements Sink {
     if (holder !== undefined && !overwrite && !isResumed) throw sink.claimed(holder);
     if ((await occupantToReplace(output, overwrite || isResumed, storage.inputPaths)) === 'other')
       throw notAnOutput(output);
+    sink.mayReplace = overwrite || isResumed;
+    // A commit that was cut short stays marked as one, even if this job fails too.
+    const names = holder === undefined ? [] : (await sink.fs.keysUnder(output.path)).map((key) => posix.basename(key));
+    sink.isHalfCommitted = names.some(isPartName) && !names.includes(SUCCESS_FILE);
     await putObject(sink.fs, sink.claim, EMPTY, holder !== undefined).catch(async (error) => {
       throw errorCode(error) === 'FILE_EXISTS' ? sink.claimed(await sink.holder()) : error;
     });
@@ -65,9 +70,10 @@ export class S3Sink implements Sink {
     const success = posix.join(this.output.path, SUCCESS_FILE);
     await this.checkClaim();
     const kept = new Set([success, ...this.uploads.map(({ path }) => path)]);
-    const keys = await fs.keysUnder(this.output.path);
+    // Otherwise anything there now is the output of another job, in a directory below.
+    const keys = this.mayReplace ? await fs.keysUnder(this.output.path) : [];
     this.isHalfCommitted = true;
-    if (keys.includes(success.slice(1))) await fs.removeKeys([success.slice(1)]);
+    await fs.removeKeys(keys.filter((key) => posix.basename(key) === SUCCESS_FILE));
     await Throttle.each(this.uploads, (upload) => completeUpload(fs, upload, true));
     await fs.removeKeys(keys.filter((key) => isPartName(key.split('/').at(-1)!) && !kept.has(`/${key}`)));
     await this.checkClaim();

@@ -55,8 +55,10 @@ export class S3FileSystem extends RemoteFileSystem {
     const head = path === '/' ? undefined : await this.head(path);
     const file = head && fileStatus(name, { ...head, Size: head.ContentLength });
     if (file?.size) return file;
-    const { Contents = [], CommonPrefixes = [] } = await this.page(path, { Delimiter: '/', MaxKeys: 2 });
-    return path === '/' || Contents.length + CommonPrefixes.length > 0 ? directoryStatus(name) : file;
+    for await (const { Contents = [], CommonPrefixes = [] } of this.pages(path, '/', 2)) {
+      if (path === '/' || Contents.length + CommonPrefixes.length > 0) return directoryStatus(name);
+    }
+    return file;
   }
 
   async list(directory: string): Promise<FileStatus[]> {
@@ -142,10 +144,10 @@ export class S3FileSystem extends RemoteFileSystem {
   }
 
   /** A page may be short, or even empty, and still not be the last. */
-  private async *pages(directory: string, Delimiter?: string): AsyncGenerator<ListObjectsV2Output> {
+  private async *pages(directory: string, Delimiter?: string, MaxKeys?: number): AsyncGenerator<ListObjectsV2Output> {
     let page: ListObjectsV2Output | undefined;
     do {
-      page = await this.page(directory, { Delimiter, ContinuationToken: page?.NextContinuationToken });
+      page = await this.page(directory, { Delimiter, MaxKeys, ContinuationToken: page?.NextContinuationToken });
       yield page;
     } while (page.IsTruncated);
   }

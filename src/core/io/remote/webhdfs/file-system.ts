@@ -105,7 +105,7 @@ export class WebHdfsFileSystem extends RemoteFileSystem {
 
   /** The old one stays beside the new until that is in place, so a failure between the renames loses nothing. */
   async replace(from: string, to: string, isDirectory: boolean): Promise<void> {
-    const old = `${to}.replaced-${Date.now()}`;
+    const old = to.replace(/[^/]*$/, `.$&.replaced-${Date.now()}`); // Hidden, so that no job reads both.
     await this.rename(to, old);
     await this.rename(from, to);
     await this.remove(old, { recursive: isDirectory });
