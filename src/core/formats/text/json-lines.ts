@@ -6,7 +6,8 @@ import { malformed } from '../data-file.js';
 import type { BadRow, Format, Layout } from '../format.js';
 import { parseJson, parseJsonAsWritten, stringifyJson } from '../json.js';
 import { type Column, type Row, storedText, toPlain, type Value } from '../values.js';
-import { jsonPicker } from './json-picker.js';
+import { JsonBatch } from './json-batch.js';
+import { JsonScanner } from './json-scanner.js';
 import { decodeLines, type Lines, readLines } from './lines.js';
 import { RowList } from './row-list.js';
 import { NOT_UTF8, readHead } from './text-file.js';
@@ -36,11 +37,12 @@ export const jsonLines: Format = {
   },
 
   async *readBatches(file, layout, split, options) {
-    const keys = layout.columns.map(({ name }) => name);
-    const parse = options.numbersAsWritten ? parseJsonAsWritten : jsonPicker(keys, options.columns ?? keys);
+    const parse = options.numbersAsWritten ? parseJsonAsWritten : parseJson;
+    const scanner = options.columns && new JsonScanner(options.columns);
     for await (const lines of readLines(file, layout, split)) {
       const badRows: BadRow[] = [];
-      const batch = parseLines(lines, badRows, parse);
+      const isScanned = scanner && isUtf8(lines.bytes) && scanner.scan(lines.bytes);
+      const batch = isScanned ? new JsonBatch(lines, scanner, parse) : parseLines(lines, badRows, parse);
       if (badRows.length > 0) await reportBadRows(file, layout, badRows, options);
       if (batch.length > 0) yield batch;
     }

@@ -1,13 +1,14 @@
 // Finds a field's column in a file, and converts its values to the field's type.
 import { parseJson, stringifyJson } from '../../formats/json.js';
+import { JsonBatch } from '../../formats/text/json-batch.js';
 import type { Value } from '../../formats/values.js';
 import type { FileBatch } from '../../io/read-rows.js';
 import { sameName } from '../bind/scope.js';
 import { type Conversion, conversion, fromJson } from '../functions/casts.js';
 import { jsonFitter } from '../sources/profile.js';
-import { commonType, isTemporal, STRING, sameType, typeOfFileColumn } from '../types.js';
+import { commonType, isTemporal, STRING, sameType, type Type, typeOfFileColumn } from '../types.js';
 import type { FileOrigin, StoredField } from './kernel-spec.js';
-import { Misfit, quickTimeParser, textParser } from './text-fields.js';
+import { fastReader, Misfit, textParser } from './text-fields.js';
 
 /** Gives one column of a batch. */
 type ColumnReader = (found: FileBatch) => ArrayLike<Value>;
@@ -27,16 +28,40 @@ export function columnReader(field: StoredField, first: FileBatch, origin: FileO
   const name = stored?.name ?? field.name;
   const convert = converterFor(field, first, origin);
   if (!convert) return ({ batch }) => batch.column(name);
+  const fitted = (given: Value, row: number): Value => {
+    const value = given === null ? null : convert(given);
+    if (value === undefined) throw new Misfit(row, field, stringifyJson(given));
+    return value;
+  };
   return ({ batch }) => {
+    if (batch instanceof JsonBatch) return readMembers(batch, name, field.type, fitted);
     const values = batch.column(name);
     const converted = new Array<Value>(values.length);
-    for (let row = 0; row < values.length; row++) {
-      const value = values[row] === null ? null : convert(values[row]!);
-      if (value === undefined) throw new Misfit(row, field, stringifyJson(values[row]));
-      converted[row] = value;
-    }
+    for (let row = 0; row < values.length; row++) converted[row] = fitted(values[row]!, row);
     return converted;
   };
+}
+
+/** Numbers, and the strings of dates and times, are read straight from their bytes if they have the usual spelling. */
+function readMembers(
+  batch: JsonBatch,
+  name: string,
+  type: Type,
+  fitted: (value: Value, row: number) => Value,
+): Value[] {
+  const { bytes, scanner } = batch;
+  const { bounds, stride } = scanner;
+  const [read, first, second] = fastReader(type);
+  const quotes = isTemporal(type) ? 1 : 0;
+  const values = new Array<Value>(batch.length);
+  for (let row = 0, i = 2 * scanner.slotOf(name); row < values.length; row++, i += stride) {
+    const start = bounds[i]!;
+    const end = bounds[i + 1]!;
+    const value =
+      read?.(bytes, start + quotes, end - quotes, first!, second!) ?? fitted(batch.valueAt(start, end), row);
+    values[row] = value === 0 ? 0 : value; // As `fromJson` has it, there is no -0.
+  }
+  return values;
 }
 
 /** Undefined if the values are right as they come. */
@@ -66,7 +91,5 @@ function jsonConverter({ type, isInferred }: StoredField, { isSampled }: FileOri
   const [fits, convert] = [jsonFitter(type), fromJson(type)];
   if (!isInferred || !isSampled || type.kind === 'json') return convert;
   if (type.kind === 'string') return (value) => (typeof value === 'string' ? value : undefined);
-  const quickly = isTemporal(type) ? quickTimeParser(type) : undefined;
-  return (value) =>
-    (typeof value === 'string' ? quickly?.(value) : undefined) ?? (fits(value) ? convert(value) : undefined);
+  return (value) => (fits(value) ? convert(value) : undefined);
 }

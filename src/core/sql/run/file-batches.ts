@@ -33,7 +33,7 @@ function readPicked(
   data: DataFile,
   layout: Layout,
   piece: Piece,
-  { fields, picks, bounds, isSampled }: FileOrigin,
+  { fields, picks, bounds }: FileOrigin,
 ): AsyncGenerator<RowBatch> {
   const storedAs = (field: number) => layout.columns[placeOf(fields[field]!, { layout })];
   const columns = picks.flatMap(({ field }) => (fields[field] ? [storedAs(field)?.name ?? fields[field].name] : []));
@@ -43,14 +43,7 @@ function readPicked(
       ? [{ column: stored.name, min, max }]
       : [];
   });
-  const options = { ranges, numbersAsWritten: hasDeclaredDecimal(fields) };
-  // `SELECT *` must also see the columns that the sample did not meet.
-  return readBatches(
-    data,
-    layout,
-    piece,
-    isSampled && columns.length === fields.length ? options : { ...options, columns },
-  );
+  return readBatches(data, layout, piece, { ranges, columns, numbersAsWritten: hasDeclaredDecimal(fields) });
 }
 
 async function* readDelimited(

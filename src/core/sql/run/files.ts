@@ -5,6 +5,7 @@ import type { Task } from '../../engine/task.js';
 import { badRowError } from '../../formats/bad-rows.js';
 import { CsvBatch } from '../../formats/csv/csv-batch.js';
 import { stringifyJson } from '../../formats/json.js';
+import { JsonBatch } from '../../formats/text/json-batch.js';
 import type { Value } from '../../formats/values.js';
 import { type FileBatch, openDataFile } from '../../io/read-rows.js';
 import type { Piece } from '../../io/splits.js';
@@ -99,13 +100,16 @@ function checkColumns({ file, layout, batch }: FileBatch, { fields, parsesText }
   if (parsesText && !(batch instanceof CsvBatch)) fail('is not in the format of the other files');
   if (!wantsAll) return;
   const known = new Set(fields.map(({ name }) => name));
-  const names =
-    layout && layout.format !== 'jsonl' ? layout.columns.map(({ name }) => name) : batch.rows().flatMap(Object.keys);
+  const names = layout && layout.format !== 'jsonl' ? layout.columns.map(({ name }) => name) : keysOf(batch);
   const isRespelt = (name: string): boolean =>
     fields.some((field) => layout?.columns[placeOf(field, { layout })]?.name === name);
   const extra = names.find((name) => !known.has(name) && !isRespelt(name));
   if (extra !== undefined) fail(`has a column "${extra}" that was not in the sample`);
 }
+
+/** With one that is not a field's, if there is any. */
+const keysOf = (batch: FileBatch['batch']): string[] =>
+  batch instanceof JsonBatch ? [...batch.scanner.otherKeys] : batch.rows().flatMap(Object.keys);
 
 async function placeRow(row: number, reason: string, { file, layout, batch }: FileBatch, task: Task): Promise<string> {
   if (!layout) return `${file.shown}, row ${stringifyJson(batch.column('row')[row])}: ${reason}`;

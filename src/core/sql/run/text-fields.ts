@@ -18,6 +18,8 @@ const COLON = 0x3a;
 const EXACT_DIGITS = 15;
 const POWERS = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, n) => Number(`1e${n}`));
 
+export type FastReader = (bytes: Uint8Array, start: number, end: number, ...more: number[]) => Value | undefined;
+
 type Spelling = Omit<FileReading, 'options'>;
 
 /** A value that its column cannot hold, in a row of the current batch. */
@@ -58,7 +60,7 @@ export function bindTextFields(
 }
 
 /** A function, and its arguments after the bytes. */
-function fastReader(type: Type): [reader?: unknown, ...more: number[]] {
+export function fastReader(type: Type): [reader?: FastReader, ...more: number[]] {
   if (type.kind === 'integer') return [readInteger, Math.min(EXACT_DIGITS, wholeDigits(type) - 1)];
   if (type.kind === 'decimal')
     return type.scale <= EXACT_DIGITS && type.scale > 0
@@ -66,12 +68,6 @@ function fastReader(type: Type): [reader?: unknown, ...more: number[]] {
       : [];
   if (type.kind === 'double') return [readDouble];
   return type.kind === 'date' ? [readDate] : type.kind === 'timestamp' ? [readTimestamp] : [];
-}
-
-/** The fast reader of dates or timestamps, for text that is a string already. */
-export function quickTimeParser({ kind }: Type): (text: string) => Value | undefined {
-  const [bytes, read] = [Buffer.alloc(64), kind === 'date' ? readDate : readTimestamp];
-  return (text) => read(bytes, 0, bytes.write(text));
 }
 
 function slowReader(field: StoredField, spelling: Spelling): (batch: CsvBatch, row: number, place: number) => Value {
