@@ -17,3 +17,8 @@ export function assignments(flag: string, texts: readonly string[] = [], bare?: 
   });
   return Object.fromEntries(pairs);
 }
+
+export const footerFlag = Flags.boolean({
+  summary: 'Whether to leave out a last row of CSV that looks like totals (default: if it adds up)',
+  allowNo: true,
+});

@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { describePlaces } from '../../src/core/formats/bad-rows.js';
 import { inspect, readBatches } from '../../src/core/formats/formats.js';
 import { Random, seeds } from '../support/random.js';
@@ -49,6 +49,50 @@ describe('a file as people save it', () => {
     const bytes = Buffer.from('id,name\n1,ok\n2,\x80 caf\xe9\n', 'latin1');
     await expect(read(bytes)).rejects.toThrow('a.csv, line 3: the text is not UTF-8');
     expect((await read(bytes, { encoding: 'windows-1252' }))[1]).toEqual({ id: '2', name: '€ café' });
+  });
+});
+
+describe('a closing row', () => {
+  const body = 'region,rep,sales\nNorth,Ann,"1,200.50"\nSouth,Bo,(200.50)\nWest,Cy,$500\n';
+
+  test.for([
+    'Total,,"$1,500.00"',
+    ',,\n,TOTAL:,1500\r\n,,\r\n',
+    'Total sales,3,1500.01\nAverage,,500\n\nSource: the ledger\n',
+    'Subtotal,,1500\nGrand Total,,1500\n',
+  ])('%j is passed over, however the file is stored or split', async (footer) => {
+    const rows = await read(body);
+    const file = { ...fileOf('a.csv', body + footer), warn: vi.fn() };
+    expect(await readRows(file)).toEqual(rows);
+    expect(file.warn.mock.calls).toEqual([['a.csv: passed over the closing row of totals']]);
+    expect(await read(body + footer, { splitBytes: 3 })).toEqual(rows);
+    expect(await read(gzipSync(body + footer))).toEqual(rows);
+  });
+
+  test('is found wherever a window of a packed file ends', async () => {
+    for (let count = 13_104; count < 13_110; count++) {
+      const text = `k;n\n${'ab;1\n'.repeat(count)}Summe;${count},00\nEnde\n`;
+      expect((await read(gzipSync(text))).length).toBe(count);
+    }
+  });
+
+  test.for([
+    ['Total,,1600\n', 'line 5: the row "Total" looks like totals'],
+    [',,1500\n', 'line 5: the row has no label'],
+  ])('%j is refused until an option says what it is', async ([footer, message]) => {
+    await expect(read(body + footer)).rejects.toThrow(message);
+    expect((await read(body + footer, { footer: true })).length).toBe(3);
+    expect((await read(body + footer, { footer: false })).length).toBe(4);
+  });
+
+  test.for([
+    'Total,Di,7\n',
+    'Total Recall,,9000\n',
+    ',,7\n',
+    'Total,,1500\nEast,Di,1\nTotal,,1\n',
+    'East,"x\nTotal,,1500\n",1\n',
+  ])('%j is data', async (last) => {
+    expect(await read(body + last)).toEqual(await read(body + last, { footer: false }));
   });
 });
 

@@ -7,7 +7,7 @@ import type { Job } from '../../core/engine/job.js';
 import { APPS, loadApp } from '../../core/flow/apps/index.js';
 import type { Codec } from '../../core/formats/compression.js';
 import { FORMATS } from '../../core/formats/format.js';
-import { assignments, exactTextFlag } from '../flags.js';
+import { assignments, exactTextFlag, footerFlag } from '../flags.js';
 import { printLines } from '../output.js';
 
 const helpGroup = 'TYPESCRIPT JOB';
@@ -21,6 +21,7 @@ export const flowFlags = {
   'output-format': format({ summary: 'Default: by the extension of --output, and otherwise text' }),
   encoding: Flags.string({ summary: 'Of the input, if it is not UTF-8', helpValue: 'NAME', helpGroup }),
   header: Flags.boolean({ summary: 'Whether the first row of CSV input names its fields', allowNo: true, helpGroup }),
+  footer: { ...footerFlag, helpGroup },
   'exact-text': { ...exactTextFlag, helpGroup },
   explain: Flags.boolean({ summary: 'Print the stages, and run nothing', helpGroup }),
 };
@@ -43,8 +44,8 @@ export function flowJob([name, ...positional]: readonly string[], flags: FlowFla
     });
   }
   const splitBytes = flags['split-size'] === undefined ? undefined : parseSize(flags['split-size']);
-  const { encoding, separator, header, 'exact-text': exactText } = flags;
-  const read = { format: flags['input-format'], encoding, separator, header, exactText, splitBytes };
+  const { encoding, separator, header, footer, 'exact-text': exactText } = flags;
+  const read = { format: flags['input-format'], encoding, separator, header, footer, exactText, splitBytes };
   const run = {
     inputs: flags.input ?? ['-'],
     output: flags.output ?? '-',

@@ -1,6 +1,6 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import type { FormatOptions } from '../../core/formats/format.js';
-import { exactTextFlag } from '../flags.js';
+import { exactTextFlag, footerFlag } from '../flags.js';
 
 export const ROW_FORMATS = ['csv', 'tsv', 'jsonl', 'parquet', 'avro'] as const;
 
@@ -11,6 +11,7 @@ export const formatFlags = {
   separator: Flags.string({ summary: 'Between the fields of CSV: a character, or `tab`', helpValue: 'CHAR' }),
   'skip-lines': Flags.integer({ summary: 'How many lines come before the header', helpValue: 'N', min: 0 }),
   'no-header': Flags.boolean({ summary: 'The first row is data, and its fields are column1, column2…' }),
+  footer: footerFlag,
   names: Flags.string({ summary: "Names for the fields, in place of the header's", helpValue: 'A,B,…' }),
   'no-quotes': Flags.boolean({ summary: 'A double quote is a character like any other' }),
   'exact-text': exactTextFlag,
@@ -23,6 +24,7 @@ export function formatOptionsOf(flags: Interfaces.InferredFlags<typeof formatFla
     separator: flags.separator,
     skipLines: flags['skip-lines'],
     header: flags['no-header'] ? false : undefined,
+    footer: flags.footer,
     names: flags.names?.split(','),
     quotes: flags['no-quotes'] ? false : undefined,
     exactText: flags['exact-text'],

@@ -22,6 +22,8 @@ export interface DataFile {
   size: number;
   /** Fills `target` from `position` and returns the bytes read, which are fewer only at the end of the file. */
   read(target: Uint8Array, position: number): number | Promise<number>;
+  /** Told of rows that are passed over or in doubt. */
+  warn?(message: string): void;
 }
 
 /** What is left out is found from the file's name and first bytes. */
@@ -39,6 +41,8 @@ export interface FormatOptions {
   skipLines?: number;
   /** False if the first row is data. */
   header?: boolean;
+  /** Whether a last row that looks like totals is left out. By default its figures decide. */
+  footer?: boolean | undefined;
   /** Names for the fields of CSV or TSV, in place of the header's or of `column1`, `column2`… */
   names?: string[];
   /** A table's columns. The first row is a header if it names them, and otherwise they name the fields in order. */
@@ -82,6 +86,7 @@ export interface Dialect {
   titleLines: number;
   /** Whether nothing shows that the header is not a row of data. */
   isHeaderInDoubt: boolean;
+  footer: FormatOptions['footer'];
 }
 
 /** As a split, it holds the rows, row groups or blocks that begin from `start` up to but not including `end`. */

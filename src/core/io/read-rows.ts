@@ -63,6 +63,7 @@ export async function openDataFile(
       context.progress(count);
       return count;
     },
+    warn: (message) => context.warn(message),
     close: () => input.close(),
   };
 }

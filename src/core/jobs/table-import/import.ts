@@ -95,7 +95,9 @@ export async function importTable(job: Job, spec: TableImport): Promise<ImportOu
 }
 
 async function inspected(job: Job, file: InputFile, spec: TableImport, number: number): Promise<ImportFile> {
-  const layout = await withDataFile(job, file, (data) => inspect(data, spec.format));
+  // Without a key, it is what `export` wrote, in which every row is data.
+  const footer = spec.format.footer ?? (spec.naming.key === undefined ? false : undefined);
+  const layout = await withDataFile(job, file, (data) => inspect(data, { ...spec.format, footer }));
   // A key that the header names shows that it is one.
   for (const note of headerNotes(file.shown, layout, spec.format.names && 'give --no-header')) job.warn(note);
   const naming = { ...spec.naming, key: spec.naming.key && keyAsSpelled(spec.naming.key, layout) };

@@ -46,6 +46,7 @@ const notation =
 
 const OPTIONS = new Map<string, [ast.Literal['type'], Setter]>([
   ['header', ['boolean', option('header', (text) => text === 'true')]],
+  ['footer', ['boolean', option('footer', (text) => text === 'true')]],
   ['quotes', ['boolean', option('quotes', (text) => text === 'true')]],
   ['separator', ['string', option('separator', (text) => text.replace('\\t', 'tab'))]],
   ['encoding', ['string', option('encoding')]],
