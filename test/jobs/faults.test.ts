@@ -174,6 +174,32 @@ describe('a replacement that is cut short', () => {
     expect(box.read('out/part-00000')).toBe(expected);
   });
 
+  test('is not mistaken for one that another job has under way', async () => {
+    const box = boxWithInput();
+    for (const name of ['part-00000', '_SUCCESS']) box.write(`out/${name}`, 'old\n');
+    // The swap stands still halfway, until the second job has met the lock or has ended.
+    box.write(
+      'stall.cjs',
+      `const fs = require('fs'), { renameSync } = fs;
+      fs.renameSync = (from, to) => {
+        if (to.endsWith('/out')) require('child_process').execSync('touch halfway; until [ -e go ]; do sleep 0.05; done');
+        renameSync(from, to);
+      };`,
+    );
+    box.write(
+      'tell.cjs',
+      `const fs = require('fs'), { openSync } = fs;
+      fs.openSync = (path, ...rest) => (/sengi-outputs/.test(path) && fs.writeFileSync('go', ''), openSync(path, ...rest));`,
+    );
+    const first = box.output(`NODE_OPTIONS='-r ./stall.cjs' sengi mr ${JOB} -o ./out --overwrite`);
+    await untilFile(box, 'halfway');
+    const second = box.output(
+      `trap 'touch go' EXIT; NODE_OPTIONS='-r ./tell.cjs' sengi mr ${JOB} -o ./out --overwrite`,
+    );
+    await Promise.all([first, second]);
+    expect([names(box), box.read('out/part-00000')]).toEqual([['out'], ANSWER]);
+  });
+
   test('by a power cut is pointed out to readers, and undone or finished by the next writer', async () => {
     const box = boxWithInput();
     box.write('.out.sengi-replaced/_SUCCESS', '');

@@ -9,6 +9,7 @@ import { asidePath, swapIn } from '../replace.js';
 import type { Storage } from '../storage.js';
 import { notAnOutput, type Occupant, occupantToReplace } from './replace-output.js';
 import { type PartTarget, type Sink, type SinkContext, type StagedPart, SUCCESS_FILE } from './sink.js';
+import { inTurn } from './turns.js';
 
 const SET_GROUP_ID = 0o2000;
 
@@ -61,13 +62,19 @@ export class LocalSink implements Sink {
   }
 
   async commit(): Promise<void> {
-    const { path } = this.output;
     for (const { name, staged } of this.parts) {
       this.makeDirectory(dirname(join(this.gathered, name)));
       disk.rename(staged as string, join(this.gathered, name));
     }
     disk.writeFile(join(this.gathered, SUCCESS_FILE), '');
     await Promise.all([...this.directories].map((directory) => disk.syncDirectory(directory)));
+    await inTurn(this.output, this.context, () => this.putInPlace());
+    await removeInBackground(this.gathered);
+  }
+
+  /** Leaves the output that it replaces, if any, where the new one was gathered. */
+  private async putInPlace(): Promise<void> {
+    const { path } = this.output;
     const existingParent = nearestExisting(dirname(path));
     disk.makeDirectory(dirname(path), { parents: true });
     const replaces = (await this.checkOccupant()) === 'output';
@@ -83,7 +90,6 @@ export class LocalSink implements Sink {
       await syncParents();
       disk.rename(asidePath(path), this.gathered); // Half removed, it must not be taken for a whole output.
     });
-    await removeInBackground(this.gathered);
   }
 
   /** The staging directory goes when the job ends. */

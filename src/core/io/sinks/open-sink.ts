@@ -5,6 +5,7 @@ import { LocalSink } from './local-sink.js';
 import type { Sink, SinkContext, SinkSpec } from './sink.js';
 import { StdoutSink } from './stdout-sink.js';
 import { StoreSink } from './store-sink.js';
+import { inTurn } from './turns.js';
 
 /** Refuses an output that cannot be committed, before any work is spent on it. */
 export async function openSink(spec: SinkSpec, storage: Storage, context: SinkContext): Promise<Sink> {
@@ -14,11 +15,14 @@ export async function openSink(spec: SinkSpec, storage: Storage, context: SinkCo
   if (location.kind === 'table')
     return (await import('./table-sink.js')).openTableSink(location.name, overwrite, storage);
   const place = await storage.fileSystems.place(location);
-  const isReplacedByRenames = place.fs.kind !== 'store' && !place.fs.hasImplicitDirectories;
-  if (isReplacedByRenames && (await recoverReplaced(place.fs, place.path))) {
-    context.warn(`a job was cut short while it replaced ${place.shown}, so the earlier output has been put back`);
-  }
-  return (await sinkClassOf(place.fs)).open(place, overwrite, storage, context);
+  const kind = await sinkClassOf(place.fs);
+  const open = (): Promise<Sink> => kind.open(place, overwrite, storage, context);
+  if (place.fs.kind === 'store' || place.fs.hasImplicitDirectories) return open();
+  return inTurn(place, context, async () => {
+    if (await recoverReplaced(place.fs, place.path))
+      context.warn(`a job was cut short while it replaced ${place.shown}, so the earlier output has been put back`);
+    return open();
+  });
 }
 
 async function sinkClassOf({ kind, origin }: FileSystem) {

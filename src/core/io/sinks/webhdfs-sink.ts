@@ -8,6 +8,7 @@ import type { WebHdfsFileSystem } from '../remote/webhdfs/file-system.js';
 import type { Storage } from '../storage.js';
 import { notAnOutput, type Occupant, occupantToReplace } from './replace-output.js';
 import { type PartTarget, type Sink, type SinkContext, type StagedPart, SUCCESS_FILE } from './sink.js';
+import { inTurn } from './turns.js';
 
 export class WebHdfsSink implements Sink {
   readonly streams = false;
@@ -52,9 +53,11 @@ export class WebHdfsSink implements Sink {
     await Throttle.each(directories, (directory) => fs.makeDirectory(directory, { parents: true }));
     await Throttle.each(parts, ({ name, staged }) => fs.rename(staged as string, `${gathered}/${name}`));
     await fs.writeFiles([{ path: `${gathered}/${SUCCESS_FILE}`, source: [] }]);
-    if ((await this.checkOccupant()) === 'output') return fs.replace(gathered, path);
-    if (await fs.stat(path)) await fs.remove(path);
-    await fs.rename(gathered, path);
+    await inTurn(this.output, this.context, async () => {
+      if ((await this.checkOccupant()) === 'output') return fs.replace(gathered, path);
+      if (await fs.stat(path)) await fs.remove(path);
+      await fs.rename(gathered, path);
+    });
   }
 
   async close(): Promise<void> {
