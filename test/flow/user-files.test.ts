@@ -362,3 +362,23 @@ test('a pair reaches the column that is named, with bytes that are not UTF-8 as 
     'k\\xe9\tf:q\tcaf\\xe9\n',
   );
 });
+
+test("a function that a package made is refused at the user's own line, with a remedy that works", async () => {
+  const box = new Sandbox();
+  box.write(
+    'node_modules/logger/index.js',
+    'const join = (a, b) => a + b; module.exports = (name) => { let last; return (text) => join(name, (last = text)); };',
+  );
+  const run = (make: string, use: string) => {
+    box.write(
+      'job.ts',
+      `${HEAD}import logger from 'logger'; const log = ${make};
+      export default flow(({ from }) => from([1]).map((n) => ${use}(n)));`,
+    );
+    return box.run('sengi mr run job.ts');
+  };
+  expect((await run("logger('x')", 'log')).stderr).toMatch(
+    /job\.ts:3: the function uses `log`, which was made by the package logger.*lazy/s,
+  );
+  expect((await run("lazy(() => logger('x'))", 'log()')).stdout).toBe('x1\n');
+});

@@ -9,6 +9,7 @@ import { type Analysis, analyzeFunction } from './analyze.js';
 import { Debugger, type FunctionSite, variableOf } from './debugger.js';
 import { Exports } from './exports.js';
 import type { Script } from './script.js';
+import { packageOf } from './set-ups.js';
 import {
   CHANGE_REMEDY,
   type Origin,
@@ -22,7 +23,8 @@ import { type Packed, Surroundings } from './surroundings.js';
 
 const MAX_SHIPMENT_BYTES = 256 * MIB;
 
-const MAKE_IT_THERE = 'Have each worker make its own: `const thing = lazy(() => …)`, and then `thing()`.';
+const MAKE_IT_THERE =
+  "Have each worker make its own: import `lazy` from 'sengi', write `const thing = lazy(() => …)`, and use `thing()` where you had `thing`.";
 
 /** A private static field that the class assigns to. Workers would get its first value. */
 const CHANGING_PRIVATE_STATIC = /\bstatic\s+(#\w+)\b(?=.*\.\1\s*(?:\+\+|--|[-+*|&?]*=[^=]))/s;
@@ -33,6 +35,8 @@ interface Route {
   place: string;
   script: Script | undefined;
   isGuarded: boolean;
+  /** Within a function that a package made: the package, and the user's own way to that function. */
+  maker?: { name: string; route: Route } | undefined;
 }
 
 /** Packs the functions of one job. */
@@ -198,7 +202,8 @@ class Packing {
     this.ownFile ??= origin.file;
     const { script, scopes } = site;
     const isGuarded = origin.file === this.ownFile || this.shipper.ownFiles.has(origin.file);
-    const within = (name: string): Route => ({ name, place, script, isGuarded });
+    const maker = script.isLibrary ? (route.maker ?? { name: packageOf(script.url) ?? script.url, route }) : undefined;
+    const within = (name: string): Route => ({ name, place, script, isGuarded, maker });
     if (analysis.usesOuterThis) {
       throw refusal(
         within('this'),
@@ -218,6 +223,7 @@ class Packing {
       const isTopLevel = scope === scopes.at(-1);
       const assignedAt = analysis.assignments.get(name);
       if (assignedAt !== undefined && (isGuarded || !isTopLevel)) {
+        if (maker) throw madeByPackage(maker);
         const line = origin.lines.findLast(([offset]) => offset <= assignedAt)![1];
         const message = `${origin.file}:${line}: the function assigns to the outer variable \`${name}\``;
         throw new SengiError('CANNOT_SHIP', message, { remedy: CHANGE_REMEDY });
@@ -235,7 +241,7 @@ class Packing {
       return { name, value: this.add(value, within(name)), isTopLevel };
     });
     this.scripts.set(script, scopes.at(-1) ?? {});
-    const outside = { ...route, script, isGuarded: route.isGuarded && isGuarded };
+    const outside = { ...route, script, maker: maker ?? route.maker, isGuarded: route.isGuarded && isGuarded };
     // Methods may have been added to the prototype afterwards.
     if (Object.keys(fn.prototype ?? {}).length > 0) this.add(fn.prototype, outside);
     const properties = this.propertiesOf(fn, outside);
@@ -291,7 +297,14 @@ function isData(value: unknown, seen: Set<unknown>): boolean {
   }
 }
 
-function refusal({ name, place }: Route, problem: string, remedy: string): SengiError {
+/** What is wrong within a package is nothing that the user could mend, so this names the user's own variable. */
+function madeByPackage({ name, route }: NonNullable<Route['maker']>): SengiError {
+  const problem = `was made by the package ${name}, and has state that cannot be copied to the workers`;
+  return refusal(route, problem, MAKE_IT_THERE);
+}
+
+function refusal({ name, place, maker }: Route, problem: string, remedy: string): SengiError {
+  if (maker) return madeByPackage(maker);
   const subject = place ? `${place}: the function uses \`${name}\`, which` : 'what was given as a function';
   return new SengiError('CANNOT_SHIP', `${subject} ${problem}`, { remedy });
 }
