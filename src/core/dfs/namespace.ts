@@ -93,11 +93,18 @@ export abstract class Namespace implements NamespaceReader {
 
   protected find(names: Names): Node | undefined {
     const records = this.records();
-    let node: Node | undefined = rootOf(records, names[0]!);
-    for (let i = 1; node && i < names.length; i++) {
-      node = node.entry.kind === 'directory' ? nodeIn(records, node.entry.id, names[i]!) : undefined;
+    const { trail } = records;
+    const last = names.length - 1;
+    let depth = 0;
+    while (depth < last && trail[depth]?.name === names[depth]) depth++;
+    for (; ; depth++) {
+      const name = names[depth]!;
+      const node = depth === 0 ? rootOf(records, name) : nodeIn(records, trail[depth - 1]!.folder, name);
+      if (depth === last) return node;
+      if (node?.entry.kind !== 'directory') return undefined;
+      trail.length = depth;
+      trail.push({ name, folder: node.entry.id });
     }
-    return node;
   }
 
   protected nodeAt(names: Names): Node {

@@ -25,6 +25,8 @@ export class Records {
   /** Undefined stands for a deletion. */
   private readonly changes = new Map<number, Map<string, unknown>>();
   private readonly remembered = new Map<number, Map<string, unknown>>();
+  /** The names of the directory that was last looked in, each with its folder. A deletion may have moved any of them. */
+  readonly trail: { name: string; folder: number }[] = [];
   private lookUps = 0;
   private readonly newFolders = new Set<number>();
 
@@ -76,6 +78,7 @@ export class Records {
 
   /** An undefined value deletes the record. */
   set(folder: number, name: string, value: unknown): void {
+    if (value === undefined) this.trail.length = 0;
     const changed = this.changes.get(folder) ?? new Map<string, unknown>();
     this.changes.set(folder, changed.set(name, value));
   }
