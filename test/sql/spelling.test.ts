@@ -15,6 +15,7 @@ async function setUp(values: (string | string[])[], separator = ',') {
   writeFileSync(path, rows.map((row) => `${row.map(quoted).join(separator)}\n`).join(''));
   const file = `'file://${path}'`;
   return {
+    directory,
     file,
     query,
     range: async (source = file) => (await query(`select min(c), max(c) from ${source}`))[0].join(' to '),
@@ -24,7 +25,7 @@ async function setUp(values: (string | string[])[], separator = ',') {
         (rows) => expect.unreachable(`gave ${rows}`),
         (error) => error,
       );
-      return { message, sources: remedy.match(/read_csv\(.*?'\)/g) };
+      return { message, sources: remedy.match(/read_\w+\(.*?'\)/g) };
     },
   };
 }
@@ -45,6 +46,7 @@ test.for<[string[], string, string?]>([
   [['９．５', '10', '−3'], '-3.0 to 10.0'],
   // Text and codes.
   [['007', '12', '9', '10', '11', '13'], '007 to 9'],
+  [['09:30', '10:15', '08:00'], '08:00 to 10:15'],
   [['007', '12', '-'], '- to 12'],
   [['1.2.10', '1.10.3'], '1.10.3 to 1.2.10'],
   [['10.0.0.1', '192.168.100.200'], '10.0.0.1 to 192.168.100.200', ';'],
@@ -69,6 +71,8 @@ test.for<[string[], string, string[], string?]>([
   [['999', '1.234'], 'two ways', ['1.234 to 999.0', '999 to 1234'], ';'],
   [['01/02/2024', '02/01/2023'], 'two ways', ['2023-01-02 to 2024-02-01', '2023-02-01 to 2024-01-02']],
   [['1/31/24', '12/1/23'], 'like "1/31/24"', ['2023-12-01 to 2024-01-31']],
+  [['9:30', '10:15', '-'], 'times such as "9:30"', ['09:30:00 to 10:15:00']],
+  [['01:00 PM', '12:30 AM', '11:00 AM'], 'times such as', ['00:30:00 to 13:00:00']],
   [['31/01/2024', '01/31/2024'], 'not all in one notation', []],
 ])('%j is refused, with remedies that work', async ([values, cause, ranges, separator]) => {
   const { file, query, range, refusal } = await setUp(values, separator);
@@ -130,7 +134,30 @@ test('what the sample missed is not misread', async () => {
     setUp([...Array(10_000).fill(usual), ...odd, ...Array(10_000).fill(usual)], separator);
   expect(await (await late('', ['9', '10'])).range()).toBe('9 to 10');
   expect(await (await late('7', ['1.234,5'], ';')).range()).toBe('7.0 to 1234.5');
+  expect((await (await late('10:00', ['9:00'])).refusal()).message).toContain('times such as');
   expect((await (await late('7', ['n/a'])).refusal()).message).toContain('"n/a"');
   expect((await (await late('7,5', ['1.5'], ';')).refusal()).message).toContain('not all in one notation');
   expect((await (await late('1,000.5', ['5%'])).refusal()).message).toContain('"5%"');
+});
+
+test('times are compared only with times that are written alike', async () => {
+  const { file, query, refusal } = await setUp(['08:15', '09:30', '10:15']);
+  expect(await query(`select count(*) from ${file} where c > '09:00'`)).toEqual([['2']]);
+  const { sources } = await refusal(`from ${file} where c > '9:00'`);
+  expect(await query(`select count(*) from ${sources[0]} where c > '9:00'`)).toEqual([['2']]);
+});
+
+test.for([
+  [['9', '10'], '9 to 10'],
+  [['9.50', '', 'n/a', '10.25'], '9.5 to 10.25'],
+  [['$9', '$1,000.50'], '9.0 to 1000.5'],
+  [['31/01/2024', '01/02/2024'], '2024-01-31 to 2024-02-01'],
+  [['2024-01-31', '-', '2024-02-01'], '2024-01-31 to 2024-02-01'],
+  [['9:30', '', '10:15'], '09:30:00 to 10:15:00'],
+])('%j in the strings of JSON stays as it is, and is not ordered as text', async ([values, expected]) => {
+  const { directory, query, range, refusal } = await setUp([]);
+  writeFileSync(join(directory, 'a.jsonl'), [...values].map((c) => `${JSON.stringify({ c })}\n`).join(''));
+  const file = `'file://${directory}/a.jsonl'`;
+  expect((await query(`from ${file}`)).flat()).toEqual(values);
+  expect(await range((await refusal(`from ${file} order by c`)).sources[0])).toBe(expected);
 });

@@ -2,6 +2,7 @@
 import { errorCode, SengiError } from '../../base/errors.js';
 import { type Expr, isCall, type SortKey, sameExpr, showExpr } from '../plan/expr.js';
 import { type AggregateCall, exprsOf, inputsOf, type Node } from '../plan/node.js';
+import { isClock, shapeOf } from '../sources/clocks.js';
 import type { Doubt } from '../sources/spelling.js';
 import { isNumeric, isTemporal } from '../types.js';
 
@@ -64,6 +65,7 @@ export class Doubts {
     const { name, args, type } = expr;
     for (const arg of args) this.checkExpr(arg);
     if (COMPARES.test(name)) for (const arg of args) this.checkOrder(arg);
+    if (COMPARES.test(name)) this.checkClocks(args);
     const [first] = args as [Expr];
     if (name === 'cast' && (isNumeric(type) || isTemporal(type))) {
       const doubt = this.doubtOf(first);
@@ -73,6 +75,21 @@ export class Doubts {
       const doubt = this.doubtOf(first.args[0]!);
       if (doubt?.kind === 'respelt') throw new SengiError('INVALID_SQL', doubt.reason, { remedy: doubt.remedy });
     }
+  }
+
+  private checkClocks(args: readonly Expr[]): void {
+    const doubt = args.map((arg) => this.doubtOf(arg)).find((each) => each?.kind === 'clock');
+    const shapes = args.map((arg) =>
+      arg.kind === 'literal' && isClock(String(arg.value)) ? shapeOf(arg.value as string) : this.doubtOf(arg)?.shape,
+    );
+    if (!doubt || shapes.every((shape) => shape === undefined || shape === doubt.shape)) return;
+    throw new SengiError(
+      'INVALID_SQL',
+      `${doubt.reason}, so it is text and can be compared only with times written alike`,
+      {
+        remedy: doubt.remedy,
+      },
+    );
   }
 
   private checkOrder(expr: Expr): void {

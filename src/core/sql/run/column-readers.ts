@@ -78,8 +78,10 @@ function converterFor(field: StoredField, first: FileBatch, origin: FileOrigin):
   if (first.layout?.format === 'jsonl') {
     const convert = jsonConverter(field, origin);
     if (!hasDeclaredDecimal(origin.fields)) return type.kind === 'json' ? undefined : convert;
-    if (type.kind === 'decimal' && !isInferred)
-      return (value) => convert(typeof value === 'string' ? value : stringifyJson(value));
+    if (type.kind === 'decimal' && !isInferred) {
+      const ofNumeral = fromJson(type);
+      return (value) => (typeof value === 'string' ? convert(value) : ofNumeral(stringifyJson(value)));
+    }
     return (value) => convert(typeof value === 'object' ? parseJson(stringifyJson(value)) : value);
   }
   const parse = textParser(field, origin);
@@ -87,9 +89,14 @@ function converterFor(field: StoredField, first: FileBatch, origin: FileOrigin):
   return (value) => (typeof value === 'string' ? parse(value) : undefined);
 }
 
-function jsonConverter({ type, isInferred }: StoredField, { isSampled }: FileOrigin): Conversion {
+function jsonConverter(field: StoredField, origin: FileOrigin): Conversion {
+  const { type, isInferred } = field;
   const [fits, convert] = [jsonFitter(type), fromJson(type)];
-  if (!isInferred || !isSampled || type.kind === 'json') return convert;
+  if (!isInferred && type.kind !== 'json' && type.kind !== 'array') {
+    const parse = textParser(field, origin);
+    return (value) => (typeof value === 'string' ? parse(value) : convert(value));
+  }
+  if (!isInferred || !origin.isSampled || type.kind === 'json') return convert;
   if (type.kind === 'string') return (value) => (typeof value === 'string' ? value : undefined);
   return (value) => (fits(value) ? convert(value) : undefined);
 }

@@ -77,13 +77,16 @@ export async function inferredSet(
   const columns = inferredFields(merged, types, isTable).map((field) => ({
     field: isAllText && field.isInferred ? { ...field, type: STRING, isInferred: false } : field,
     spelling: isTable && field.name === ROW_KEY ? undefined : merged.get(field.name)?.spelling,
+    clocks: isTable && field.name === ROW_KEY ? null : merged.get(field.name)?.clocks,
     typeOf: (candidates: number) => typeOfProfile({ candidates, declared: NULL }),
   }));
+  const usual = isTable ? 'table' : sample.formats.has('jsonl') ? 'json' : sample.formats.has('tsv') ? 'tsv' : 'csv';
   const settled = settleSpellings(columns, {
     given: reading.notations ?? [],
     hasSemicolons: [...sample.layouts.values()].some(({ dialect }) => dialect?.separator === SEMICOLON),
     isSampled: !readsAll,
-    sourceWith: (added) => withOptions(relation, isTable ? 'table' : sample.formats.has('tsv') ? 'tsv' : 'csv', added),
+    sourceWith: (added) => withOptions(relation, usual, added),
+    isJson: usual === 'json',
   });
   const fields = settled.map(({ field }) => field);
   const unclear = settled.find(({ field, isAmbiguous }) => isAmbiguous && isMentioned(field.name))?.doubt;

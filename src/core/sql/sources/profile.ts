@@ -23,6 +23,7 @@ import {
   type Type,
   typeOfFileColumn,
 } from '../types.js';
+import { type Clocks, clocksOf, mergeClocks } from './clocks.js';
 import { mergeSpellings, NOT_SPELT, type Spelling, spellingOf } from './spelling.js';
 
 const CANDIDATES = [BOOLEAN, BIGINT, decimal(MAX_PRECISION, 0), DOUBLE, DATE, TIMESTAMP, STRING, BINARY, JSON_TYPE];
@@ -38,6 +39,7 @@ export interface Profile {
   /** What the files that have types say. */
   declared: Type;
   spelling?: Spelling | undefined;
+  clocks?: Clocks;
 }
 
 export type Profiles = Map<string, Profile>;
@@ -95,29 +97,25 @@ export function typeOfProfile({ candidates, declared }: Profile): Type {
 export function addProfile(
   profiles: Profiles,
   name: string,
-  { candidates = ANY, declared = NULL, spelling }: Partial<Profile>,
+  { candidates = ANY, declared = NULL, spelling, clocks }: Partial<Profile>,
 ): void {
   const known = profiles.get(name) ?? { candidates: ANY, declared: NULL };
   profiles.set(name, {
     candidates: known.candidates & candidates,
     declared: commonType(known.declared, declared) ?? STRING,
     spelling: mergeSpellings(known.spelling, spelling),
+    clocks: mergeClocks(known.clocks, clocks),
   });
 }
 
-export function profileTexts(
-  values: ArrayLike<Value>,
-  reading: Partial<FileReading> = {},
-  candidatesOf = candidatesOfText,
-): Partial<Profile> {
+export function profileTexts(values: ArrayLike<Value>, reading: Partial<FileReading> = {}): Partial<Profile> {
   let candidates = ANY;
   for (let i = 0; i < values.length; i++) {
     const value = values[i]!;
     const isSettled = candidates === (IS_STRING | IS_BINARY) && typeof value === 'string';
     if (value !== null && !isSettled && !reading.nullTexts?.includes(value as string))
-      candidates &= candidatesOf(value);
+      candidates &= candidatesOfText(value);
   }
-  if (candidatesOf !== candidatesOfText) return { candidates, spelling: NOT_SPELT };
   const plain = {
     candidates: candidates & NUMBERS_AND_TIMES,
     areWhole: (candidates & IS_WIDE) !== 0,
@@ -126,12 +124,25 @@ export function profileTexts(
   return {
     candidates,
     spelling: spellingOf(values, reading, plain, (text) => candidatesOfText(text) & NUMBERS_AND_TIMES),
+    clocks: clocksOf(values, reading.nullTexts),
   };
+}
+
+/** Its strings may be spelt as numbers or times, too. */
+function profileJson(values: ArrayLike<Value>, reading: FileReading): Partial<Profile> {
+  let candidates = ANY;
+  for (let i = 0; i < values.length; i++) if (values[i] !== null) candidates &= candidatesOfJson(values[i]!);
+  const isText = (candidates & IS_STRING) !== 0;
+  return { ...(isText ? profileTexts(values, reading) : { spelling: NOT_SPELT, clocks: null }), candidates };
 }
 
 export function profileLayout(profiles: Profiles, { columns }: NonNullable<FileBatch['layout']>): void {
   for (const column of columns)
-    addProfile(profiles, column.name, column.type ? { declared: typeOfFileColumn(column), spelling: NOT_SPELT } : {});
+    addProfile(
+      profiles,
+      column.name,
+      column.type ? { declared: typeOfFileColumn(column), spelling: NOT_SPELT, clocks: null } : {},
+    );
 }
 
 /** Takes in a batch of a format without types, and returns its columns. */
@@ -147,10 +158,6 @@ export function profileBatch(
     [...names].map((name) => [name, rows?.map((row) => fieldOf(row, name)) ?? batch.column(name)]),
   );
   for (const [name, values] of columns)
-    addProfile(
-      profiles,
-      name,
-      isJson ? profileTexts(values, undefined, candidatesOfJson) : profileTexts(values, reading),
-    );
+    addProfile(profiles, name, (isJson ? profileJson : profileTexts)(values, reading));
   return columns;
 }

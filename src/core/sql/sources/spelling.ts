@@ -3,6 +3,7 @@
 import type { Value } from '../../formats/values.js';
 import type { FileReading, StoredField } from '../run/kernel-spec.js';
 import { isNumeric, isTemporal, STRING, type Type, typeText } from '../types.js';
+import { type Clocks, doubtOfClocks } from './clocks.js';
 import {
   DATE_NOTATIONS,
   hasSymbols,
@@ -30,8 +31,12 @@ export interface Spelling {
 
 /** Why some uses of a column could mislead. */
 export interface Doubt {
-  /** `unseen`: the sample has no value of it. `text`: it is text, but not meant as such. `respelt`: the opposite. */
-  kind: 'unseen' | 'text' | 'respelt';
+  /**
+   * `unseen`: the sample shows too little of it. `text`: it is text, but not meant as such. `respelt`: the opposite.
+   * `clock`: it is text that can be compared only with times of its own `shape`.
+   */
+  kind: 'unseen' | 'text' | 'respelt' | 'clock';
+  shape?: string;
   reason: string;
   remedy: string;
 }
@@ -129,6 +134,7 @@ export interface SpeltColumn {
   /** With the type that its values have as they are, or that it is declared to have. */
   field: StoredField;
   spelling: Spelling | undefined;
+  clocks: Clocks | undefined;
   typeOf(candidates: number): Type;
 }
 
@@ -138,6 +144,8 @@ export interface Setting {
   /** Spreadsheets separate fields so where the comma is the decimal mark. */
   hasSemicolons: boolean;
   isSampled: boolean;
+  /** JSON says which values are strings, so they become nothing else unless they are given a type. */
+  isJson: boolean;
   /** The source as it would be written with more options. */
   sourceWith(options: [name: string, value: string][]): string;
 }
@@ -170,8 +178,8 @@ function choicesOf(spelling: Spelling | undefined, given: readonly Notation[]): 
   return fitting.every((each) => /%b/i.test(each)) ? fitting.slice(0, 1) : fitting; // May is short and long alike.
 }
 
-function settle({ field, spelling, typeOf }: SpeltColumn, choices: Notation[], setting: Setting): Settled {
-  const { given, hasSemicolons, isSampled, sourceWith } = setting;
+function settle({ field, spelling, clocks, typeOf }: SpeltColumn, choices: Notation[], setting: Setting): Settled {
+  const { given, hasSemicolons, isSampled, isJson, sourceWith } = setting;
   const { name, type, isInferred } = field;
   const [notation] = choices;
   if (!isInferred) {
@@ -181,9 +189,12 @@ function settle({ field, spelling, typeOf }: SpeltColumn, choices: Notation[], s
       field: { ...field, notation: [...own.filter((each) => each !== ISO_DATE), ...given, ...own].find(suits) },
     };
   }
+  const typed = (as: string): [string, string] => ['types', `"${name.replaceAll('"', '""')}" ${as}`];
+  const nulls = (texts: readonly string[] = []) => texts.map((text): [string, string] => ['null', text]);
+  const ofClocks = doubtOfClocks(name, clocks, isSampled, (as, texts) => sourceWith([...nulls(texts), typed(as)]));
+  if (ofClocks) return { field, doubt: ofClocks };
   if (!spelling || spelling.lead < 0 || type.kind === 'binary') return { field };
   const { fits, strays, withSymbol, unusual } = spelling;
-  const typed = (as: string): [string, string] => ['types', `"${name.replaceAll('"', '""')}" ${as}`];
   const asText = sourceWith([typed('string')]);
   if (!fits) {
     const reason = `the sample has no value of the column "${name}", so its type is not known`;
@@ -209,16 +220,16 @@ function settle({ field, spelling, typeOf }: SpeltColumn, choices: Notation[], s
   const isCertain = (each: Notation): boolean =>
     given.includes(each) || (choices.length === 1 && (each === ',' ? hasSemicolons : !each.includes('%y')));
   const respelt = typeOf(fits.get(notation)!);
-  if (isCertain(notation) && !withSymbol && strays.length === 0) {
+  if (isCertain(notation) && !withSymbol && strays.length === 0 && !isJson) {
     const reason = `the column "${name}" is read as ${typeText(respelt)}, so its text is no longer like ${quoted}`;
     const remedy = `It needs no converting. To work on the file's own text, use ${asText}.`;
     return { field: { ...field, type: respelt, notation }, doubt: { kind: 'respelt', reason, remedy } };
   }
   const ways = choices.map((each) =>
     sourceWith([
-      ...strays.map((text): [string, string] => ['null', text]),
+      ...nulls(strays),
       ...(isCertain(each) ? [] : [[kind === 'numbers' ? 'decimal' : 'dateformat', each] as [string, string]]),
-      ...(withSymbol ? [typed(respelt.kind === 'decimal' ? typeText(respelt) : 'double')] : []),
+      ...(withSymbol || isJson ? [typed(withSymbol && respelt.kind !== 'decimal' ? 'double' : typeText(respelt))] : []),
     ]),
   );
   const reason =
@@ -226,7 +237,7 @@ function settle({ field, spelling, typeOf }: SpeltColumn, choices: Notation[], s
       ? `${holds} such as ${quoted}, which can be read in two ways`
       : strays.length > 0
         ? `${holds}, but also ${JSON.stringify(strays[0])}`
-        : `${holds} written like ${quoted}`;
+        : `${holds} ${quoted ? `written like ${quoted}` : 'in quotes'}`;
   return {
     field: { ...field, type: STRING },
     doubt: { kind: 'text', reason, remedy: `To read ${kind}, use ${ways.join(' or ')}. ${orAsText}` },
