@@ -25,6 +25,7 @@ export { globStore } from './core/io/store-file-system.js';
 export type { ExportOptions } from './core/io/table-export.js';
 export { ReadStats } from './core/lsm/sstable.js';
 export type * from './core/table/api.js';
+export type { JobSettings, SparkSettings } from './library-job.js';
 export { type JobResult, type RunOptions, runJob } from './run-job.js';
 export { type SqlOptions, sql } from './sql.js';
 export { type OpenStoreOptions, openStore, type SengiStore } from './store.js';

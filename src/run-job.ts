@@ -1,14 +1,12 @@
 // Starts a job or a flow from a program.
 import { SengiError } from './core/base/errors.js';
-import { parseSize } from './core/base/units.js';
-import type { FileStore } from './core/dfs/api.js';
 import { resolveHome } from './core/dfs/home.js';
 import type { Counter } from './core/engine/counters.js';
 import type { Dataset, Definition, InputOptions, SaveOptions } from './core/flow/api.js';
 import type { ParamSpecs, Params } from './core/flow/define.js';
-import { openStore } from './store.js';
+import { type JobSettings, withLibraryJob } from './library-job.js';
 
-export interface RunOptions<P extends ParamSpecs = ParamSpecs> extends SaveOptions {
+export interface RunOptions<P extends ParamSpecs = ParamSpecs> extends SaveOptions, JobSettings {
   /** Paths as `mr run` takes them, so a bare one is in the store. */
   input?: string | readonly string[];
   /** Where the resulting dataset is saved. Without it, that is collected and returned. */
@@ -19,17 +17,10 @@ export interface RunOptions<P extends ParamSpecs = ParamSpecs> extends SaveOptio
   reducers?: number;
   /** How to read `input`. */
   read?: InputOptions;
-  /** The store. Default: `$SENGI_HOME`, or `~/.sengi`. */
-  home?: string;
-  workers?: number;
-  /** In bytes, or with a unit: `512M`. */
-  memory?: number | string;
-  scratch?: string;
   /** How often a task may run if its own code fails. Default: once. */
   attempts?: number;
   /** What `mr jobs` calls it. */
   name?: string;
-  signal?: AbortSignal;
 }
 
 export interface JobResult<Result> {
@@ -45,32 +36,23 @@ export async function runJob<P extends ParamSpecs = ParamSpecs, Result = unknown
   job: Definition<P, Result> | string,
   options: RunOptions<P> = {},
 ): Promise<JobResult<Result>> {
-  const { withJob } = await import('./core/engine/job.js');
   const { isDefinition, loadDefinition, runDefinition } = await import('./core/flow/index.js');
   if (typeof job !== 'string' && !isDefinition(job)) {
     throw new SengiError('USAGE', 'runJob takes what `defineJob` or `flow` made, or the path of a file');
   }
-  const { home, workers, memory, scratch, attempts, signal, input = [], output, params, sideFiles, read } = options;
-  let store: Promise<FileStore> | undefined;
-  const jobOptions = {
-    openStore: () => (store ??= openStore({ home })),
+  const { home, attempts, input = [], output, params, sideFiles, read } = options;
+  const more = {
     writeOutput: (bytes: Uint8Array) =>
       new Promise<void>((resolve, reject) =>
         process.stdout.write(bytes, (error) => (error ? reject(error) : resolve())),
       ),
-    memoryBytes: typeof memory === 'string' ? parseSize(memory) : memory,
     policy: { attempts },
     history: { home: resolveHome(home), name: options.name ?? (typeof job === 'string' ? job : 'runJob') },
-    ...{ workers, scratch, signal },
   };
   const run = { inputs: [input].flat(), output, params, sideFiles, read, partitions: options.reducers, save: options };
-  try {
-    return await withJob(jobOptions, async (running) => {
-      const definition = typeof job === 'string' ? await loadDefinition(job, running.storage.scratchPath('job')) : job;
-      const result = (await runDefinition(running, definition as Definition, run)) as JobResult<Result>['result'];
-      return { id: running.id, result, counters: running.report.counters(), warnings: [...running.report.warnings] };
-    });
-  } finally {
-    await (await store)?.close();
-  }
+  return withLibraryJob(options, more, async (running) => {
+    const definition = typeof job === 'string' ? await loadDefinition(job, running.storage.scratchPath('job')) : job;
+    const result = (await runDefinition(running, definition as Definition, run)) as JobResult<Result>['result'];
+    return { id: running.id, result, counters: running.report.counters(), warnings: [...running.report.warnings] };
+  });
 }

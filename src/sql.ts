@@ -1,11 +1,8 @@
 // Runs SQL from a program.
-import { parseSize } from './core/base/units.js';
-import type { FileStore } from './core/dfs/api.js';
 import type { Row, Value } from './core/formats/values.js';
-import type { RunOptions } from './run-job.js';
-import { openStore } from './store.js';
+import { type JobSettings, withLibraryJob } from './library-job.js';
 
-export interface SqlOptions extends Pick<RunOptions, 'home' | 'workers' | 'memory' | 'scratch' | 'signal'> {
+export interface SqlOptions extends JobSettings {
   /** The values of `?`, or of `$1`, `$2`… They never become part of the statement's text. */
   parameters?: readonly Value[];
   /** In CSV, neither adds nor removes the apostrophe that keeps text such as `=1+1` from running in a spreadsheet. */
@@ -18,28 +15,16 @@ export interface SqlOptions extends Pick<RunOptions, 'home' | 'workers' | 'memor
 
 /** Runs the statements, and returns the rows of the last one that gives any. */
 export async function sql(text: string, options: SqlOptions = {}): Promise<Row[]> {
-  const [{ withJob }, { Script }, { Session }, { RowCollector }] = await Promise.all([
-    import('./core/engine/job.js'),
+  const [{ Script }, { Session }, { RowCollector }] = await Promise.all([
     import('./core/sql/script.js'),
     import('./core/sql/session.js'),
     import('./core/sql/row-collector.js'),
   ]);
-  const { home, workers, memory, scratch, signal, parameters, exactText, onRows, onWarning } = options;
+  const { parameters, exactText, onRows, onWarning } = options;
   const [script, collector] = [new Script(text, new Session(exactText), parameters), new RowCollector(onRows)];
-  let store: Promise<FileStore> | undefined;
-  const jobOptions = {
-    openStore: () => (store ??= openStore({ home })),
-    writeOutput: (bytes: Uint8Array) => collector.write(bytes),
-    memoryBytes: typeof memory === 'string' ? parseSize(memory) : memory,
-    ...{ workers, scratch, signal },
-  };
-  try {
-    await withJob(jobOptions, async (job) => {
-      await script.run(job, collector);
-      for (const message of job.report.warnings) (onWarning ?? process.emitWarning)(message);
-    });
-    return collector.rows;
-  } finally {
-    await (await store)?.close();
-  }
+  await withLibraryJob(options, { writeOutput: (bytes) => collector.write(bytes) }, async (job) => {
+    await script.run(job, collector);
+    for (const message of job.report.warnings) (onWarning ?? process.emitWarning)(message);
+  });
+  return collector.rows;
 }

@@ -1,5 +1,6 @@
 import { Flags, type Interfaces } from '@oclif/core';
 import { SengiError } from '../core/base/errors.js';
+import { secretAmong } from '../core/engine/spark/secrets.js';
 import type { SparkOptions } from '../core/engine/spark/spark-submit.js';
 import { assignments } from './flags.js';
 import { printable, printNotice } from './output.js';
@@ -30,23 +31,16 @@ export const sparkFlags = {
 
 export type SparkFlags = Partial<Interfaces.InferredFlags<typeof sparkFlags>>;
 
-/** Settings whose value is a secret, as opposed to the name of a place that holds one. */
-const SECRET_SETTING = /^(?!.*\.secretKeyRef\.)[^=]*(secret|password|token|(secret|access|account)[._]?key)=/i;
-
 /** Undefined for a job that runs on this machine. */
 export function sparkOptionsOf(
   flags: SparkFlags & { workers?: number | undefined; 'backup-tasks'?: boolean | undefined },
 ): SparkOptions | undefined {
   const { engine, master, ship = [], 'spark-conf': settings = [] } = flags;
-  const secret = settings.find((setting) => SECRET_SETTING.test(setting));
+  const secret = secretAmong(settings);
   if (secret) {
-    throw new SengiError(
-      'USAGE',
-      `${secret.split('=')[0]} must not be set on a command line, where others can see it`,
-      {
-        remedy: 'Put it in a file, and name that with --spark-properties.',
-      },
-    );
+    throw new SengiError('USAGE', `${secret} must not be set on a command line, where others can see it`, {
+      remedy: 'Put it in a file, and name that with --spark-properties.',
+    });
   }
   if (engine !== 'spark') {
     const stray = Object.keys(sparkFlags).find((name) => name in flags && name !== 'engine');

@@ -10,7 +10,7 @@ import { filesNeededBy, Packer, unpack } from '../../src/core/engine/spark/parce
 import { partitionOf } from '../../src/core/shuffle/reader.js';
 import { BlockReader, type Run, SpillFile, SpillReader, segmentOf } from '../../src/core/shuffle/spill-file.js';
 import { Random } from '../support/random.js';
-import { Sandbox, temporaryDirectory } from '../support/sandbox.js';
+import { PROJECT, Sandbox, temporaryDirectory } from '../support/sandbox.js';
 
 const PARTITIONS = 3;
 const BUCKETS = 6;
@@ -113,4 +113,19 @@ test('SQL on Spark does not write a table of the store', async () => {
     'SPARK_HOME=/no/spark sengi sql --engine spark "create table t as select 1 as n"',
   );
   expect(stderr).toMatch(/cannot reach \S+\/t, which is in this machine's store/);
+});
+
+test('the library hands its jobs and queries to spark-submit, but no secret', async () => {
+  const box = new Sandbox();
+  box.write('spark/bin/spark-submit', '#!/bin/sh\necho "$@" >> submitted; exit 1\n', 0o755);
+  box.write(
+    'main.mjs',
+    `import { flow, runJob, sql } from '${PROJECT}/dist/index.js';
+    const spark = { master: 'local[1]', conf: { 'spark.cores.max': 3 } };
+    await runJob(flow(({ from }) => from([1]).count()), { spark }).catch(() => {});
+    await sql('select count(*) from range(5)', { spark }).catch(() => {});
+    await sql('select 1', { spark: { conf: { 'my.password': 'x' } } }).catch((error) => console.log(error.message));`,
+  );
+  expect(await box.output('SPARK_HOME=$PWD/spark node main.mjs')).toContain('my.password must not be set');
+  expect(box.read('submitted').match(/^(?=.*local\[1\]).*spark.cores.max=3/gm)).toHaveLength(2);
 });
