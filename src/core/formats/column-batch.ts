@@ -2,27 +2,41 @@ import type { BadRow, RowBatch } from './format.js';
 import { stringifyJson } from './json.js';
 import { blankRow, type Column, type Row, toPlain, type Value } from './values.js';
 
-/** Rows of a typed format, held as an array of stored values for each column. */
+/** The stored values of a column, or a dictionary of them and each row's index in it. */
+export interface Vector {
+  values: ArrayLike<Value>;
+  indexes: Int32Array | undefined;
+}
+
+/** Each row's value, in an array of its own. */
+export function expand({ values, indexes }: Vector): Value[] {
+  const expanded = new Array<Value>((indexes ?? values).length);
+  for (let row = 0; row < expanded.length; row++) expanded[row] = values[indexes ? indexes[row]! : row]!;
+  return expanded;
+}
+
+/** Rows of a typed format, held as a vector for each column. */
 export class ColumnBatch implements RowBatch {
   readonly length: number;
   private readonly columns: readonly Column[];
-  private readonly values: readonly ArrayLike<Value>[];
+  private readonly vectors: readonly Vector[];
   private readonly positionOf: (row: number) => number;
 
-  constructor(
-    columns: readonly Column[],
-    values: ArrayLike<Value>[],
-    length: number,
-    positionOf: (row: number) => number,
-  ) {
+  constructor(columns: readonly Column[], vectors: Vector[], length: number, positionOf: (row: number) => number) {
     this.columns = columns;
-    this.values = values;
+    this.vectors = vectors;
     this.length = length;
     this.positionOf = positionOf;
   }
 
-  column(name: string): ArrayLike<Value> {
-    return this.values[this.columns.findIndex((column) => column.name === name)] ?? Array(this.length).fill(null);
+  /** Unlike a `column`, it is good only as long as the batch. */
+  vector(name: string): Vector {
+    const vector = this.vectors[this.columns.findIndex((column) => column.name === name)];
+    return vector ?? { values: Array(this.length).fill(null), indexes: undefined };
+  }
+
+  column(name: string): Value[] {
+    return expand(this.vector(name));
   }
 
   rows(): Row[] {
@@ -39,8 +53,9 @@ export class ColumnBatch implements RowBatch {
     const rows = new Array<Row>(end - start);
     for (let r = 0; r < rows.length; r++) rows[r] = { ...blank };
     for (const [i, column] of this.columns.entries()) {
-      const values = this.values[i]!;
-      for (let r = 0; r < rows.length; r++) rows[r]![column.name] = toPlain(values[start + r]!, column);
+      const { values, indexes } = this.vectors[i]!;
+      for (let r = 0; r < rows.length; r++)
+        rows[r]![column.name] = toPlain(values[indexes ? indexes[start + r]! : start + r]!, column);
     }
     return rows;
   }

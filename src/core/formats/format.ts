@@ -100,6 +100,8 @@ export interface ReadOptions {
   columns?: readonly string[];
   /** Stored values that the caller wants, ends included. Parquet passes over the row groups that have none. */
   ranges?: readonly { column: string; min?: Value; max?: Value }[];
+  /** How much of a Parquet row group may be read before it is needed. */
+  aheadBytes?: number;
   /** Takes the malformed rows of a text format, which otherwise fail the read. */
   onBadRow?: (row: BadRow) => void;
   /** For a caller that stores text: JSON Lines gives a WrittenNumber where a double would alter a number. */

@@ -60,7 +60,8 @@ async function* readBatches(file: DataFile, layout: Layout, split: ByteRange): A
     } catch (error) {
       throw failing(errorMessage(error));
     }
-    if (rows > 0) yield new ColumnBatch(layout.columns, values, rows, () => start);
+    const vectors = values.map((each) => ({ values: each, indexes: undefined }));
+    if (rows > 0) yield new ColumnBatch(layout.columns, vectors, rows, () => start);
   }
 }
 

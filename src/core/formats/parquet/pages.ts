@@ -1,163 +1,111 @@
-// Decodes the pages of a column chunk. hyparquet reads the encodings, but its own conversions round decimals and
-// timestamps and pass over checksums, so the loop over pages is here.
+// Takes apart the pages of a column chunk. hyparquet's own loop over them passes over checksums, and holds them all.
 import { crc32 } from 'node:zlib';
-import type { ColumnMetaData, Compressors, DecodedArray, Encoding, SchemaElement, SchemaTree } from 'hyparquet';
+import type { ColumnMetaData, Compressors, PageHeader, SchemaTree } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
-import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
-import { byteStreamSplit } from 'hyparquet/src/encoding.js';
-import { readPlain } from 'hyparquet/src/plain.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
 import { viewOf } from '../../base/bytes.js';
-import { StringCutter } from '../text/string-cutter.js';
-import type { Value } from '../values.js';
-import { lookUpIn, withSharedStrings } from './dictionary.js';
-import { readingOf, strings, type Values } from './parquet-types.js';
-import { isAllOnes, RunReader } from './run-lengths.js';
+import { KIB, MIB } from '../../base/units.js';
+import type { DataFile } from '../format.js';
+import { ChunkBytes } from './chunk-bytes.js';
+import { type Take, ValueDecoder } from './page-values.js';
+import { countOf, isAllOnes, RunReader } from './run-lengths.js';
+import { Spare } from './spare.js';
 
+const MAX_HEADER_BYTES = 16 * MIB;
+const COUNTED_LEVELS = 16_384;
+
+/** Good only until the next page is asked for. */
 export interface Page {
   /** Values and nulls. */
   length: number;
-  /** How many are not null. */
-  count: number;
-  /** The next so many of those. They are made only when asked for, so that they die young. */
-  take(count: number): Values;
+  /** The next so many that are not null. */
+  take: Take;
   /** For each value or null, how much of its path is there and at what depth it repeats, unless there is no choice. */
-  definitions: Int32Array | undefined;
-  repetitions: Int32Array | undefined;
+  definitions: RunReader | undefined;
+  repetitions: RunReader | undefined;
 }
 
-/** `path` leads from the schema's root to the chunk's column. */
-export function* readPages(
-  bytes: Uint8Array,
-  chunk: ColumnMetaData,
-  path: SchemaTree[],
-  compressors: Compressors,
-): Generator<Page> {
-  const { element } = path.at(-1)!;
-  const { convert } = readingOf(path.at(-1)!, { asLeaf: true });
-  const maxLevels = [getMaxRepetitionLevel(path), getMaxDefinitionLevel(path)];
-  const reader = { view: viewOf(bytes), offset: 0 };
-  let dictionary: Values = [];
-  const taker = (body: Uint8Array, encoding: Encoding, count: number): Page['take'] => {
-    if (encoding.endsWith('_DICTIONARY')) return lookUpIn(dictionary, new RunReader(body.subarray(1), body[0] ?? 0));
-    if (encoding === 'PLAIN' && convert === strings) return plainStrings(body);
-    return inSteps(decode(body, encoding, element, count), convert);
-  };
-  while (reader.offset < bytes.length) {
-    const header = parquetHeader(reader);
-    let body = bytes.subarray(reader.offset, reader.offset + header.compressed_page_size);
-    if (body.length !== header.compressed_page_size || (header.crc !== undefined && (crc32(body) | 0) !== header.crc)) {
-      throw new Error(`a page of the column "${element.name}" is damaged`);
-    }
-    reader.offset += body.length;
-    const { dictionary_page_header: entries, data_page_header: v1, data_page_header_v2: v2 } = header;
-    const data = v1 ?? v2;
-    if (entries || v1) body = decompressPage(body, header.uncompressed_page_size, chunk.codec, compressors);
-    if (entries) dictionary = withSharedStrings(taker(body, 'PLAIN', entries.num_values)(entries.num_values));
-    if (!data) continue;
-    if (!(data.num_values <= chunk.num_values)) throw new Error(`a page of "${element.name}" has too many values`);
+/** Reads one leaf of the schema, in one row group after another. */
+export class PageReader {
+  readonly name: string;
+  readonly maxDefinition: number;
+  private readonly maxLevels: number[];
+  private readonly levels = [new RunReader(), new RunReader()];
+  private readonly values: ValueDecoder;
+  private readonly buffer = new Spare(Uint8Array);
 
+  /** `path` leads from the schema's root to the leaf. */
+  constructor(readonly path: SchemaTree[]) {
+    this.name = path.at(-1)!.element.name;
+    this.maxDefinition = getMaxDefinitionLevel(path);
+    this.maxLevels = [getMaxRepetitionLevel(path), this.maxDefinition];
+    this.values = new ValueDecoder(path.at(-1)!);
+  }
+
+  async *pages(file: DataFile, chunk: ColumnMetaData, aheadBytes: number, codecs: Compressors): AsyncGenerator<Page> {
+    const bytes = new ChunkBytes(file, chunk, aheadBytes, this.buffer);
+    const expand = (body: Uint8Array, size: number): Uint8Array => decompressPage(body, size, chunk.codec, codecs);
+    this.values.setDictionary(new Uint8Array(0), 0);
+    while (bytes.left > 0) {
+      const header = await takeHeader(bytes);
+      const { compressed_page_size: size, crc, dictionary_page_header: entries } = header;
+      const body = size >= 0 && size <= bytes.left ? await bytes.peek(size) : undefined;
+      if (!body || (crc !== undefined && (crc32(body) | 0) !== crc))
+        throw new Error(`a page of the column "${this.name}" is damaged`);
+      bytes.skip(size);
+      if (entries) this.values.setDictionary(expand(body, header.uncompressed_page_size), entries.num_values);
+      const data = header.data_page_header ?? header.data_page_header_v2;
+      if (!data) continue;
+      if (!(data.num_values >= 0 && data.num_values <= chunk.num_values))
+        throw new Error(`a page of "${this.name}" has too many values`);
+      yield this.open(header, body, expand);
+    }
+  }
+
+  private open(header: PageHeader, stored: Uint8Array, expand: (body: Uint8Array, size: number) => Uint8Array): Page {
+    const { data_page_header: v1, data_page_header_v2: v2, uncompressed_page_size: size } = header;
+    const { num_values: length, encoding } = (v1 ?? v2)!;
+    let body = v1 ? expand(stored, size) : stored;
     // Version 1 puts a length before each kind of level that there is. Version 2 has them in its header.
     const lengths = [v2?.repetition_levels_byte_length ?? 0, v2?.definition_levels_byte_length ?? 0];
-    const [repetitions, definitions] = maxLevels.map((max, kind) => {
+    const runs = this.maxLevels.map((max, kind) => {
       const start = v1 && max > 0 ? 4 : 0;
       const end = start > 0 ? start + viewOf(body).getUint32(0, true) : lengths[kind]!;
-      const runs = body.subarray(start, end);
-      const levels =
-        max === 0 || (kind === 1 && max === 1 && isAllOnes(runs, data.num_values))
-          ? undefined
-          : new RunReader(runs, 32 - Math.clz32(max)).read(data.num_values);
+      const bytes = body.subarray(start, end);
       body = body.subarray(end);
-      return levels;
+      return max === 0 || (kind === 1 && max === 1 && isAllOnes(bytes, length)) ? undefined : bytes;
     });
-    if (v2 && v2.is_compressed !== false && body.length > 0) {
-      body = decompressPage(body, header.uncompressed_page_size - lengths[0]! - lengths[1]!, chunk.codec, compressors);
-    }
-    const count = definitions ? countOf(maxLevels[1]!, definitions) : data.num_values;
-    const take = taker(body, data.encoding, count);
-    yield { length: data.num_values, count, take, definitions, repetitions };
+    const start = (kind: number, reader = this.levels[kind]!): RunReader | undefined =>
+      runs[kind] && reader.start(runs[kind], 32 - Math.clz32(this.maxLevels[kind]!));
+    if (v2 && v2.is_compressed !== false && body.length > 0) body = expand(body, size - lengths[0]! - lengths[1]!);
+    const countValues = (): number => {
+      const definitions = start(1, new RunReader());
+      if (!definitions) return length;
+      let count = 0;
+      for (let left = length; left > 0; left -= COUNTED_LEVELS)
+        count += countOf(this.maxDefinition, definitions.read(Math.min(left, COUNTED_LEVELS)));
+      return count;
+    };
+    return {
+      length,
+      take: this.values.open(body, encoding, countValues),
+      repetitions: start(0),
+      definitions: start(1),
+    };
   }
 }
 
-/** Some rows of a page of a column that is not nested, which follow those taken before. */
-export function takeRows({ definitions, take }: Page, start: number, end: number): Values {
-  const count = definitions ? countOf(1, definitions.subarray(start, end)) : end - start;
-  const present = take(count);
-  if (count === end - start) return present;
-  const values = new Array<Value>(end - start);
-  for (let i = 0, next = 0; i < values.length; i++) values[i] = definitions![start + i] === 1 ? present[next++]! : null;
-  return values;
-}
-
-export function inSteps<T extends DecodedArray>(data: T, convert: (part: T) => Values): Page['take'] {
-  let taken = 0;
-  return (count) => {
-    taken += count;
-    if (taken > data.length) throw tooFew();
-    return convert((Array.isArray(data) ? data.slice(taken - count, taken) : data.subarray(taken - count, taken)) as T);
-  };
-}
-
-/** Each is a u32 length and that many bytes. */
-function plainStrings(bytes: Uint8Array): Page['take'] {
-  let rest = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return (count) => {
-    const end = endOfStrings(viewOf(rest), count);
-    if (end > rest.length) throw tooFew();
-    const values = cutStrings(viewOf(rest), new StringCutter(rest.subarray(0, end)), count);
-    rest = rest.subarray(end);
-    return values;
-  };
-}
-
-function endOfStrings(view: DataView, count: number): number {
-  let end = 0;
-  for (let i = 0; i < count; i++) end += 4 + view.getUint32(end, true);
-  return end;
-}
-
-function cutStrings(view: DataView, cutter: StringCutter, count: number): Value[] {
-  const values = new Array<Value>(count);
-  for (let i = 0, at = 0; i < count; i++) {
-    const start = at + 4;
-    at = start + view.getInt32(at, true);
-    values[i] = cutter.cut(start, at);
-  }
-  return values;
-}
-
-const tooFew = (): Error => new Error('a page does not have as many values as it says');
-
-function decode(bytes: Uint8Array, encoding: Encoding, element: SchemaElement, count: number): DecodedArray {
-  const reader = { view: viewOf(bytes), offset: 0 };
-  if (count === 0) return [];
-  switch (encoding) {
-    case 'PLAIN':
-      if (count > 8 * bytes.length) throw tooFew();
-      return readPlain(reader, element.type!, count, element.type_length);
-    case 'RLE':
-      return Array.from(new RunReader(bytes.subarray(4), 1).read(count), Boolean);
-    case 'BYTE_STREAM_SPLIT':
-      return byteStreamSplit(reader, count, element.type!, element.type_length);
-    case 'DELTA_BINARY_PACKED': {
-      const integers = element.type === 'INT32' ? new Int32Array(count) : new BigInt64Array(count);
-      deltaBinaryUnpack(reader, count, integers);
-      return integers;
+/** Only parsing a header shows how long it is. */
+async function takeHeader(bytes: ChunkBytes): Promise<PageHeader> {
+  for (let count = 4 * KIB; ; count *= 16) {
+    const reader = { view: viewOf(await bytes.peek(count)), offset: 0 };
+    try {
+      const header = parquetHeader(reader);
+      bytes.skip(reader.offset);
+      return header;
+    } catch (error) {
+      if (count >= Math.min(bytes.left, MAX_HEADER_BYTES)) throw error;
     }
-    case 'DELTA_LENGTH_BYTE_ARRAY':
-    case 'DELTA_BYTE_ARRAY': {
-      const arrays = new Array<Uint8Array>(count);
-      (encoding === 'DELTA_BYTE_ARRAY' ? deltaByteArray : deltaLengthByteArray)(reader, count, arrays);
-      return arrays;
-    }
-    default:
-      throw new Error(`the encoding ${encoding} is not supported`);
   }
-}
-
-function countOf(level: number, levels: Int32Array): number {
-  let count = 0;
-  for (let i = 0; i < levels.length; i++) if (levels[i] === level) count++;
-  return count;
 }

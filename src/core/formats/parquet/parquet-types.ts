@@ -13,38 +13,41 @@ import {
   toInteger,
   type Value,
 } from '../values.js';
+import { bigEndian, EPOCH_DAY, INT64, INT96, MICROS_PER_DAY, MILLIS, NANOS, type Whole } from './whole-numbers.js';
 
 /** Stored values. Numbers stay in typed arrays, where they need no boxes. */
 export type Values = Value[] | Int32Array | Float64Array;
 
 type Convert = (data: DecodedArray) => Values;
 
-/** The Julian day of 1 January 1970. */
-const EPOCH_DAY = 2_440_588n;
-const NANOS_PER_DAY = 86_400_000_000_000n;
+export interface Reading {
+  column: Column;
+  convert: Convert;
+  /** A quicker way to the same values, for most of them. */
+  whole?: Whole | undefined;
+}
 
 export function isNested({ element, children }: SchemaTree): boolean {
   return children.length > 0 || element.repetition_type === 'REPEATED';
 }
 
-export function readingOf(field: SchemaTree, { asLeaf = false } = {}): { column: Column; convert: Convert } {
+export function readingOf(field: SchemaTree, { asLeaf = false } = {}): Reading {
   const { name, type: physical, converted_type: converted = '', logical_type: logical } = field.element;
   const as = (type: ColumnType, convert: Convert, more = {}) => ({ column: { name, type, ...more }, convert });
   const isUnsigned = converted.startsWith('UINT') || (logical?.type === 'INTEGER' && !logical.isSigned);
-  const whole = physical === 'INT64' ? int64s : physical === 'INT32' ? copy : each(integerOfBytes);
 
   if (!asLeaf && isNested(field)) return as('json', copy);
   switch (logical?.type ?? converted.replace(/_(MILLIS|MICROS)$/, '')) {
     case 'DECIMAL': {
       const { precision, scale = 0 } = logical?.type === 'DECIMAL' ? logical : field.element;
-      return as('decimal', whole, { precision, scale });
+      return { column: { name, type: 'decimal', precision, scale }, ...digits(field.element) };
     }
     case 'DATE':
       return as('date', copy);
     case 'TIMESTAMP':
-      return as('timestamp', micros(field.element, whole));
+      return { column: { name, type: 'timestamp' }, ...micros(field.element) };
     case 'TIME':
-      return as('string', (data) => Array.from(micros(field.element, whole)(data) as Integer[], timeText));
+      return as('string', (data) => Array.from(micros(field.element).convert(data) as Integer[], timeText));
     case 'STRING':
     case 'UTF8':
     case 'ENUM':
@@ -65,9 +68,11 @@ export function readingOf(field: SchemaTree, { asLeaf = false } = {}): { column:
     case 'INT32':
       return isUnsigned ? as('int64', each(uint32)) : as('int32', copy);
     case 'INT64':
-      return isUnsigned ? as('decimal', each(uint64), { precision: 20, scale: 0 }) : as('int64', int64s);
+      return isUnsigned
+        ? as('decimal', each(uint64), { precision: 20, scale: 0 })
+        : { column: { name, type: 'int64' }, ...digits(field.element) };
     case 'INT96':
-      return as('timestamp', each(microsOfInt96));
+      return { ...as('timestamp', each(microsOfInt96)), whole: INT96 };
     case 'FLOAT':
     case 'DOUBLE':
       return as('double', copy);
@@ -81,13 +86,25 @@ const uint64 = (value: bigint): Integer => toInteger(BigInt.asUintN(64, value));
 const copyBytes = (bytes: Uint8Array): Buffer => Buffer.from(bytes);
 
 function microsOfInt96(value: bigint): Integer {
-  return microsOfNanos(((value >> 64n) - EPOCH_DAY) * NANOS_PER_DAY + BigInt.asUintN(64, value));
+  return microsOfNanos(
+    ((value >> 64n) - BigInt(EPOCH_DAY)) * BigInt(1000 * MICROS_PER_DAY) + BigInt.asUintN(64, value),
+  );
 }
 
-function micros({ logical_type: logical, converted_type: converted }: SchemaElement, whole: Convert): Convert {
+function micros({ logical_type: logical, converted_type: converted }: SchemaElement): Omit<Reading, 'column'> {
   const unit = logical && 'unit' in logical ? logical.unit : converted;
-  if (unit === 'NANOS') return each(microsOfNanos);
-  return unit?.endsWith('MILLIS') ? each((ms: Integer) => toInteger(BigInt(ms) * 1000n)) : whole;
+  if (unit === 'NANOS') return { convert: each(microsOfNanos), whole: NANOS };
+  if (!unit?.endsWith('MILLIS')) return { convert: each(toInteger), whole: INT64 };
+  return { convert: each((ms: Integer) => toInteger(BigInt(ms) * 1000n)), whole: MILLIS };
+}
+
+function digits({ type, type_length: width }: SchemaElement): Omit<Reading, 'column'> {
+  if (type === 'INT32') return { convert: copy };
+  if (type === 'INT64') return { convert: each(toInteger), whole: INT64 };
+  return {
+    convert: each(integerOfBytes),
+    whole: type === 'FIXED_LEN_BYTE_ARRAY' && width! > 0 ? bigEndian(width!) : undefined,
+  };
 }
 
 function each<T>(convert: (value: T) => Value): Convert {
@@ -96,35 +113,9 @@ function each<T>(convert: (value: T) => Value): Convert {
 
 function copy(data: DecodedArray): Values {
   if (data instanceof Int32Array || data instanceof Float64Array) return data;
+  if (data instanceof Float32Array) return new Float64Array(data);
   const values = new Array<Value>(data.length);
   for (let i = 0; i < values.length; i++) values[i] = data[i];
-  return values;
-}
-
-/** Reads the two halves as numbers, since making a bigint of each value would cost more than all the rest. */
-function int64s(data: DecodedArray): Values {
-  if (!(data instanceof BigInt64Array)) return each(toInteger)(data);
-  const halves = new Int32Array(data.buffer, data.byteOffset, 2 * data.length);
-  return narrowed(halves) ?? widened(halves) ?? each(toInteger)(data);
-}
-
-function narrowed(halves: Int32Array): Int32Array | undefined {
-  const values = new Int32Array(halves.length >> 1);
-  for (let i = 0, count = values.length; i < count; i++) {
-    const low = halves[i << 1]!;
-    if (halves[(i << 1) | 1] !== low >> 31) return undefined;
-    values[i] = low;
-  }
-  return values;
-}
-
-function widened(halves: Int32Array): Float64Array | undefined {
-  const values = new Float64Array(halves.length >> 1);
-  for (let i = 0; i < values.length; i++) {
-    const high = halves[2 * i + 1]!;
-    if (Math.abs(high) >= 2 ** 21) return undefined;
-    values[i] = high * 2 ** 32 + (halves[2 * i]! >>> 0);
-  }
   return values;
 }
 

@@ -1,18 +1,20 @@
-// Parquet, on hyparquet. A split holds the row groups that begin in it. Each column is decoded a page at a time, and
-// only if it is asked for, so memory holds a row group's compressed bytes but not all its values.
+// Parquet, on hyparquet. A split holds the row groups that begin in it. Each column is read a page at a time, and
+// only if it is asked for, so memory holds one page of each and not a whole row group.
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
-import type { ColumnMetaData, Compressors, FileMetaData, RowGroup, SchemaTree } from 'hyparquet';
+import type { ColumnMetaData, Compressors, RowGroup, SchemaTree } from 'hyparquet';
 import { parquetSchema } from 'hyparquet/src/metadata.js';
 import { getSchemaPath } from 'hyparquet/src/schema.js';
 
+import { MIB } from '../../base/units.js';
 import { ColumnBatch } from '../column-batch.js';
-import { readRange } from '../data-file.js';
 import type { ByteRange, DataFile, Format, Layout, ReadOptions } from '../format.js';
-import type { Column } from '../values.js';
-import { asMalformed, chunkStart, chunksOf, groupStart, mayHold, readFooter, summarize } from './footer.js';
-import { assemble, type Leaf } from './nested.js';
-import { inSteps, type Page, readPages, takeRows } from './pages.js';
-import { isNested, readingOf, type Values } from './parquet-types.js';
+import { type Cursor, FlatCursor } from './cursor.js';
+import { asMalformed, chunksOf, groupStart, mayHold, readFooter, summarize } from './footer.js';
+import { NestedCursor } from './nested.js';
+import { PageReader } from './pages.js';
+import { isNested, readingOf } from './parquet-types.js';
+
+const AHEAD_BYTES = 8 * MIB;
 
 /** So few stay in the processor's cache. */
 const BATCH_VALUES = 100_000;
@@ -44,6 +46,9 @@ async function* readBatches(
     ({ element }) => options.columns?.includes(element.name) ?? true,
   );
   const columns = fields.map((field) => readingOf(field).column);
+  const readers = fields.map((field) =>
+    leavesOf(field).map(({ path }) => new PageReader(getSchemaPath(footer.schema, path))),
+  );
   let nextRow = 0;
   for (const [index, group] of footer.row_groups.entries()) {
     const firstRow = nextRow;
@@ -51,13 +56,18 @@ async function* readBatches(
     if (nextRow === firstRow || groupStart(group) < split.start || groupStart(group) >= split.end) continue;
     if (!mayHold(group, columns, options.ranges)) continue;
     try {
-      const cursors: ColumnCursor[] = [];
-      for (const field of fields)
-        cursors.push(new ColumnCursor(field.element.name, await pagesOf(file, footer, group, field)));
+      const cursors = await openCursors(file, group, fields, readers, options);
       for (let row = firstRow; row < nextRow; ) {
-        const batch = takeBatch(columns, cursors, row, nextRow);
-        row += batch.length;
-        yield batch;
+        const start = row;
+        let length = Math.min(nextRow - row, MAX_BATCH_ROWS, Math.ceil(BATCH_VALUES / cursors.length)) | 0;
+        for (const cursor of cursors) length = Math.min(length, await cursor.available());
+        row += length;
+        yield new ColumnBatch(
+          columns,
+          Array.from(cursors, (cursor) => cursor.take(length)),
+          length,
+          (i) => start + i,
+        );
       }
     } catch (error) {
       throw asMalformed(error, file, `row group ${index + 1}`);
@@ -65,42 +75,32 @@ async function* readBatches(
   }
 }
 
-function takeBatch(
-  columns: readonly Column[],
-  cursors: readonly ColumnCursor[],
-  start: number,
-  end: number,
-): ColumnBatch {
-  let length = Math.min(end - start, MAX_BATCH_ROWS, Math.ceil(BATCH_VALUES / cursors.length)) | 0;
-  for (const cursor of cursors) length = Math.min(length, cursor.available());
-  return new ColumnBatch(
-    columns,
-    Array.from(cursors, (cursor) => cursor.take(length)),
-    length,
-    (i) => start + i,
-  );
-}
+const leavesOf = (field: SchemaTree): SchemaTree[] =>
+  field.children.length > 0 ? field.children.flatMap(leavesOf) : [field];
 
-async function pagesOf(
+/** `readers` has one for each leaf of each field. Each chunk reads ahead in proportion to its size. */
+async function openCursors(
   file: DataFile,
-  footer: FileMetaData,
   group: RowGroup,
-  field: SchemaTree,
-): Promise<Iterator<Page>> {
-  const { name } = field.element;
-  const chunks = chunksOf(group, name);
-  const compressors = await loadDecompressors(chunks);
-  const leaves: Leaf[] = [];
-  for (const chunk of chunks) {
-    const bytes = await readRange(file, chunkStart(chunk), chunkStart(chunk) + Number(chunk.total_compressed_size));
-    const path = getSchemaPath(footer.schema, chunk.path_in_schema);
-    if (!isNested(field) && chunk.num_values !== group.num_rows) throw new Error(`"${name}" has a wrong count of rows`);
-    leaves.push({ path, pages: readPages(bytes, chunk, path, compressors) });
-  }
-  if (!isNested(field)) return leaves[0]!.pages[Symbol.iterator]();
-  const rows = assemble(field, leaves);
-  const page = { length: rows.length, count: rows.length, take: inSteps(rows, (part) => part) };
-  return [{ ...page, definitions: undefined, repetitions: undefined }].values();
+  fields: readonly SchemaTree[],
+  readers: readonly PageReader[][],
+  { aheadBytes = AHEAD_BYTES }: ReadOptions,
+): Promise<Cursor[]> {
+  const chunks = fields.map(({ element }) => chunksOf(group, element.name));
+  const codecs = await loadDecompressors(chunks.flat());
+  const sizeOf = (chunk: ColumnMetaData): number => Number(chunk.total_compressed_size);
+  const share = aheadBytes / chunks.flat().reduce((sum, chunk) => sum + sizeOf(chunk), 1);
+  return fields.map((field, i) => {
+    const { name } = field.element;
+    if (chunks[i]!.length !== readers[i]!.length) throw new Error(`"${name}" does not have its chunks`);
+    const leaves = chunks[i]!.map((chunk, leaf) => {
+      const reader = readers[i]![leaf]!;
+      return { reader, pages: reader.pages(file, chunk, Math.ceil(share * sizeOf(chunk)), codecs) };
+    });
+    if (isNested(field)) return new NestedCursor(field, leaves);
+    if (chunks[i]![0]!.num_values !== group.num_rows) throw new Error(`"${name}" has a wrong count of rows`);
+    return new FlatCursor(name, leaves[0]!.pages);
+  });
 }
 
 let snappy: Promise<Compressors['SNAPPY']> | undefined;
@@ -117,30 +117,4 @@ async function loadDecompressors(chunks: readonly ColumnMetaData[]): Promise<Com
     GZIP: (page, length) => gunzipSync(page, { maxOutputLength: length + 1 }),
     BROTLI: (page, length) => brotliDecompressSync(page, { maxOutputLength: length + 1 }),
   };
-}
-
-/** Pages of different columns end at different rows, and a batch ends with the first of them. */
-class ColumnCursor {
-  private page: Page | undefined;
-  private taken = 0;
-
-  constructor(
-    private readonly name: string,
-    private readonly pages: Iterator<Page>,
-  ) {}
-
-  /** How many rows can be taken at once, which is at least one. */
-  available(): number {
-    while (!this.page || this.taken === this.page.length) {
-      this.page = this.pages.next().value;
-      this.taken = 0;
-      if (!this.page) throw new Error(`the column "${this.name}" ends early`);
-    }
-    return this.page.length - this.taken;
-  }
-
-  take(count: number): Values {
-    this.taken += count;
-    return takeRows(this.page!, this.taken - count, this.taken);
-  }
 }

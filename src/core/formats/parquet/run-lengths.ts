@@ -1,6 +1,7 @@
 // Parquet's mix of repeated and bit-packed runs, in which levels and dictionary indexes are stored. hyparquet's decoder
 // can loop for ever on damaged runs, whereas each run here moves on through the bytes or fails.
 import { viewOf } from '../../base/bytes.js';
+import { Spare } from './spare.js';
 
 /** So that the number of each bit fits an int32. */
 const MAX_BYTES = 0xfffffff;
@@ -12,11 +13,21 @@ export function isAllOnes(bytes: Uint8Array, count: number): boolean {
   return header % 2 === 0 && header / 2 >= count && bytes[end] === 1;
 }
 
+export function countOf(level: number, levels: Int32Array): number {
+  let count = 0;
+  for (let i = 0; i < levels.length; i++) count += Number(levels[i] === level);
+  return count;
+}
+
 /** Decodes numbers of `width` bits, some at a time. */
 export class RunReader {
+  private readonly copy = new Spare(Uint8Array);
+  private readonly output = new Spare(Int32Array);
   /** Zeros follow the runs, so that whole words can be read. */
-  private readonly view: DataView;
-  private readonly length: number;
+  private view = viewOf(new Uint8Array(0));
+  private length = 0;
+  private width = 0;
+  private most = 0;
   /** Where the next run starts. */
   private position = 0;
   /** Of the current run: how many numbers are left, and the bit at which the next starts, or -1 if all are `repeated`. */
@@ -24,32 +35,45 @@ export class RunReader {
   private bit = -1;
   private repeated = 0;
 
-  constructor(
-    bytes: Uint8Array,
-    private readonly width: number,
-  ) {
+  /** Takes other runs. If they are indexes in a dictionary, `entries` is its size. */
+  start(bytes: Uint8Array, width: number, entries = 2 ** 30): this {
     if (width > 31 || bytes.length > MAX_BYTES) throw damaged();
+    const padded = this.copy.take(bytes.length + 8);
+    padded.fill(0, bytes.length).set(bytes);
+    this.view = viewOf(padded);
     this.length = bytes.length;
-    this.view = viewOf(Buffer.concat([bytes], bytes.length + 8));
+    this.width = width;
+    this.most = (entries - 1) | 0;
+    this.position = this.left = 0;
+    return this;
   }
 
+  /** The numbers are good until the next call. */
   read(count: number): Int32Array {
-    const { view, width } = this;
-    const output = new Int32Array(count);
-    for (let filled = 0; filled < count && width > 0; ) {
+    const output = this.output.take(count);
+    const room = this.width > 0 ? this.fill(output) : repeat(0, this.most, output, 0, count);
+    if (room < 0 && count > 0) throw new Error('a page refers to a value that its dictionary lacks');
+    return output;
+  }
+
+  /** Like the loops below, it returns a negative number if one of the numbers is more than `most`. */
+  private fill(output: Int32Array): number {
+    const { view, width, most } = this;
+    let room = 0;
+    for (let filled = 0; filled < output.length; ) {
       if (this.left === 0) this.startRun();
-      const end = Math.min(count, filled + this.left);
-      if (this.bit < 0) repeat(this.repeated, output, filled, end);
+      const end = Math.min(output.length, filled + this.left);
+      const first = this.bit;
+      if (first < 0) room |= repeat(this.repeated, most, output, filled, end);
       else {
-        const first = this.bit;
         this.bit += width * (end - filled);
         if (this.bit > 8 * this.length) throw damaged();
-        (width > 24 ? unpackWide : unpack)(view, first, width, output, filled, end);
+        room |= (width > 24 ? unpackWide : unpack)(view, first, width, most, output, filled, end);
       }
       this.left -= end - filled;
       filled = end;
     }
-    return output;
+    return room;
   }
 
   private startRun(): void {
@@ -73,30 +97,61 @@ export class RunReader {
 const maskOf = (width: number): number => 0x7fffffff >> (31 - width);
 
 /** Most runs are too short for `fill` to pay. */
-function repeat(value: number, output: Int32Array, from: number, to: number): void {
+function repeat(value: number, most: number, output: Int32Array, from: number, to: number): number {
   for (let i = from; i < to; i++) output[i] = value;
+  return from < to ? most - value : 0;
 }
 
-function unpack(view: DataView, first: number, width: number, output: Int32Array, from: number, to: number): void {
+function unpack(
+  view: DataView,
+  first: number,
+  width: number,
+  most: number,
+  output: Int32Array,
+  from: number,
+  to: number,
+): number {
   const mask = maskOf(width);
-  let i = from;
+  let i = from | 0;
   let bit = first | 0;
+  let room = 0;
   // A word holds at least 25 bits from any bit on.
-  for (; width <= 6 && i + 4 <= to; i += 4, bit = (bit + 4 * width) | 0) {
+  for (const last = width <= 6 ? to - 4 : -1; i <= last; i = (i + 4) | 0, bit = (bit + (width << 2)) | 0) {
     const word = view.getInt32(bit >> 3, true) >> (bit & 7);
-    output[i] = word & mask;
-    output[i + 1] = (word >> width) & mask;
-    output[i + 2] = (word >> (2 * width)) & mask;
-    output[i + 3] = (word >> (3 * width)) & mask;
+    const a = word & mask;
+    const b = (word >> width) & mask;
+    const c = (word >> (width << 1)) & mask;
+    const d = ((word >> width) >> (width << 1)) & mask;
+    output[i] = a;
+    output[(i + 1) | 0] = b;
+    output[(i + 2) | 0] = c;
+    output[(i + 3) | 0] = d;
+    room |= (most - a) | (most - b) | (most - c) | (most - d);
   }
-  for (; i < to; i++, bit = (bit + width) | 0) output[i] = (view.getInt32(bit >> 3, true) >> (bit & 7)) & mask;
+  for (; i < to; i++, bit = (bit + width) | 0) {
+    const value = (view.getInt32(bit >> 3, true) >> (bit & 7)) & mask;
+    output[i] = value;
+    room |= most - value;
+  }
+  return room;
 }
 
-function unpackWide(view: DataView, first: number, width: number, output: Int32Array, from: number, to: number): void {
+function unpackWide(
+  view: DataView,
+  first: number,
+  width: number,
+  most: number,
+  output: Int32Array,
+  from: number,
+  to: number,
+): number {
+  let room = 0;
   for (let i = from, bit = first; i < to; i++, bit += width) {
     const fifth = (view.getUint8((bit >> 3) + 4) << 24) << (8 - (bit & 7));
     output[i] = ((view.getInt32(bit >> 3, true) >>> (bit & 7)) | fifth) & maskOf(width);
+    room |= most - output[i]!;
   }
+  return room;
 }
 
 const damaged = (): Error => new Error('a page has damaged runs');

@@ -1,4 +1,5 @@
 // Finds a field's column in a file, and converts its values to the field's type.
+import { ColumnBatch, type Vector } from '../../formats/column-batch.js';
 import { parseJson, stringifyJson } from '../../formats/json.js';
 import { JsonBatch } from '../../formats/text/json-batch.js';
 import type { Value } from '../../formats/values.js';
@@ -11,7 +12,9 @@ import type { FileOrigin, StoredField } from './kernel-spec.js';
 import { fastReader, Misfit, textParser } from './text-fields.js';
 
 /** Gives one column of a batch. */
-type ColumnReader = (found: FileBatch) => ArrayLike<Value>;
+type ColumnReader = (found: FileBatch) => Vector;
+
+const plain = (values: ArrayLike<Value>): Vector => ({ values, indexes: undefined });
 
 /** Such a column may hold more digits than a double does. */
 export const hasDeclaredDecimal = (fields: readonly StoredField[]): boolean =>
@@ -27,18 +30,18 @@ export function columnReader(field: StoredField, first: FileBatch, origin: FileO
   const stored = first.layout?.columns[placeOf(field, first)];
   const name = stored?.name ?? field.name;
   const convert = converterFor(field, first, origin);
-  if (!convert) return ({ batch }) => batch.column(name);
+  if (!convert) return ({ batch }) => (batch instanceof ColumnBatch ? batch.vector(name) : plain(batch.column(name)));
   const fitted = (given: Value, row: number): Value => {
     const value = given === null ? null : convert(given);
     if (value === undefined) throw new Misfit(row, field, stringifyJson(given));
     return value;
   };
   return ({ batch }) => {
-    if (batch instanceof JsonBatch) return readMembers(batch, name, field.type, fitted);
+    if (batch instanceof JsonBatch) return plain(readMembers(batch, name, field.type, fitted));
     const values = batch.column(name);
     const converted = new Array<Value>(values.length);
     for (let row = 0; row < values.length; row++) converted[row] = fitted(values[row]!, row);
-    return converted;
+    return plain(converted);
   };
 }
 

@@ -13,6 +13,9 @@ import { hasDeclaredDecimal, placeOf } from './column-readers.js';
 import { DelimitedBatch, ESCAPED_EXTENSION } from './delimited.js';
 import type { FileOrigin } from './kernel-spec.js';
 
+/** Of a task's memory. Each read of a remote file is a request, so they should be few. */
+const AHEAD_SHARE = 0.1;
+
 /** `known` is the file's layout, if an earlier piece has shown it. */
 export function batchesOf(
   piece: Piece,
@@ -23,8 +26,10 @@ export function batchesOf(
   const { file } = piece;
   if (file.source.kind === 'table') return readRows([piece], task);
   async function* read(data: DataFile, layout: Layout): AsyncGenerator<FileBatch> {
-    for await (const batch of (origin.text ? readDelimited : readPicked)(data, layout, piece, origin))
-      yield { file, layout, batch };
+    const batches = origin.text
+      ? readDelimited(data, layout, piece, origin)
+      : readPicked(data, layout, piece, origin, task);
+    for await (const batch of batches) yield { file, layout, batch };
   }
   return withLayout(piece, task, origin.options, 'columns', read, known);
 }
@@ -34,6 +39,7 @@ function readPicked(
   layout: Layout,
   piece: Piece,
   { fields, picks, bounds }: FileOrigin,
+  { memoryBytes }: Task,
 ): AsyncGenerator<RowBatch> {
   const storedAs = (field: number) => layout.columns[placeOf(fields[field]!, { layout })];
   const columns = picks.flatMap(({ field }) => (fields[field] ? [storedAs(field)?.name ?? fields[field].name] : []));
@@ -43,7 +49,12 @@ function readPicked(
       ? [{ column: stored.name, min, max }]
       : [];
   });
-  return readBatches(data, layout, piece, { ranges, columns, numbersAsWritten: hasDeclaredDecimal(fields) });
+  return readBatches(data, layout, piece, {
+    ranges,
+    columns,
+    aheadBytes: memoryBytes * AHEAD_SHARE,
+    numbersAsWritten: hasDeclaredDecimal(fields),
+  });
 }
 
 async function* readDelimited(

@@ -33,7 +33,10 @@ export function readFiles(code: Code, origin: FileOrigin, eachRow: () => void): 
     if (!fields[field]) code.bind(column, code.hold(`${code.use(current)}.partition[${field - fields.length}]`));
   if (parsesText) bindTextFields(code, picks, places, origin, eachRow);
   else {
-    for (const [i, { column }] of picks.entries()) code.bind(column, `${code.hold(`batch.columns[${i}]`)}[row]`);
+    for (const [i, { column }] of picks.entries()) {
+      const [values, indexes] = ['values', 'indexes'].map((part) => code.hold(`batch.columns[${i}].${part}`));
+      code.bind(column, `${values}[${code.hold(`${indexes} ?? ${code.use(inOrder)}(batch.length)`)}[row]]`);
+    }
     eachRow();
   }
 
@@ -83,6 +86,14 @@ export function readFiles(code: Code, origin: FileOrigin, eachRow: () => void): 
       }
     },
   };
+}
+
+let counting = new Int32Array(0);
+
+/** The indexes of a column without a dictionary, which then needs no code of its own. */
+function inOrder(rows: number): Int32Array {
+  if (rows > counting.length) counting = new Int32Array(rows).map((_, row) => row);
+  return counting;
 }
 
 /** That is how a spreadsheet saves an empty row, but also how a database saves a row of NULLs. */

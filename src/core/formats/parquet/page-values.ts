@@ -1,0 +1,138 @@
+// Decodes the values of pages, some at a time, so that they die young. hyparquet reads the rarer encodings, but its own
+// conversions round decimals and timestamps.
+import type { DecodedArray, Encoding, SchemaElement, SchemaTree } from 'hyparquet';
+import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
+import { byteStreamSplit } from 'hyparquet/src/encoding.js';
+import { readPlain } from 'hyparquet/src/plain.js';
+import { viewOf } from '../../base/bytes.js';
+import { interned } from '../../base/interned.js';
+import type { Vector } from '../column-batch.js';
+import { StringCutter } from '../text/string-cutter.js';
+import type { Value } from '../values.js';
+import { type Reading, readingOf, strings, type Values } from './parquet-types.js';
+import { RunReader } from './run-lengths.js';
+import { WholeNumbers } from './whole-numbers.js';
+
+const MAX_SHARED_STRINGS = 256;
+
+/** Gives a page's next values, which are good until the next call. */
+export type Take = (count: number) => Vector;
+
+export class ValueDecoder {
+  private readonly element: SchemaElement;
+  private readonly reading: Reading;
+  private readonly indexes = new RunReader();
+  private readonly numbers = new WholeNumbers();
+  private dictionary: Values = [];
+
+  constructor(leaf: SchemaTree) {
+    this.element = leaf.element;
+    this.reading = readingOf(leaf, { asLeaf: true });
+  }
+
+  setDictionary(body: Uint8Array, count: number): void {
+    if (!(count >= 0 && count <= 8 * body.length)) throw tooFew();
+    const entries = count === 0 ? [] : this.direct(body, 'PLAIN', () => count)(count).slice();
+    // The few strings of a column of categories are compared again and again.
+    const isFew = count <= MAX_SHARED_STRINGS && typeof entries[0] === 'string';
+    this.dictionary = isFew ? (entries as string[]).map(interned) : entries;
+  }
+
+  open(body: Uint8Array, encoding: Encoding, countValues: () => number): Take {
+    if (encoding.endsWith('_DICTIONARY')) {
+      const values = this.dictionary;
+      const indexes = this.indexes.start(body.subarray(1), body[0] ?? 0, values.length);
+      return (count) => ({ values, indexes: indexes.read(count) });
+    }
+    const take = this.direct(body, encoding, countValues);
+    return (count) => ({ values: count === 0 ? [] : take(count), indexes: undefined });
+  }
+
+  private direct(body: Uint8Array, encoding: Encoding, countValues: () => number): (count: number) => Values {
+    const { convert, whole } = this.reading;
+    if (encoding === 'PLAIN' && convert === strings) return plainStrings(body);
+    if (encoding === 'PLAIN' && whole) {
+      return inSteps(body, whole.width, (bytes, count) => {
+        return this.numbers.read(bytes, whole) ?? convert(decode(bytes, encoding, this.element, count));
+      });
+    }
+    return inSteps(decode(body, encoding, this.element, countValues()), 1, (part, count) => {
+      const bytes = part instanceof BigInt64Array && new Uint8Array(part.buffer, part.byteOffset, 8 * count);
+      return (bytes && whole && this.numbers.read(bytes, whole)) || convert(part);
+    });
+  }
+}
+
+/** Each value takes `width` elements of `data`. */
+function inSteps<T extends DecodedArray>(
+  data: T,
+  width: number,
+  convert: (part: T, count: number) => Values,
+): (count: number) => Values {
+  let end = 0;
+  return (count) => {
+    const start = end;
+    end += count * width;
+    if (end > data.length) throw tooFew();
+    return convert((Array.isArray(data) ? data.slice(start, end) : data.subarray(start, end)) as T, count);
+  };
+}
+
+/** Each is a u32 length and that many bytes. */
+function plainStrings(bytes: Uint8Array): (count: number) => Values {
+  let rest = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return (count) => {
+    const end = endOfStrings(viewOf(rest), count);
+    if (end > rest.length) throw tooFew();
+    const values = cutStrings(viewOf(rest), new StringCutter(rest.subarray(0, end)), count);
+    rest = rest.subarray(end);
+    return values;
+  };
+}
+
+function endOfStrings(view: DataView, count: number): number {
+  let end = 0;
+  for (let i = 0; i < count; i++) end += 4 + view.getUint32(end, true);
+  return end;
+}
+
+function cutStrings(view: DataView, cutter: StringCutter, count: number): Value[] {
+  const values = new Array<Value>(count);
+  for (let i = 0, at = 0; i < count; i++) {
+    const start = at + 4;
+    at = start + view.getInt32(at, true);
+    values[i] = cutter.cut(start, at);
+  }
+  return values;
+}
+
+const tooFew = (): Error => new Error('a page does not have as many values as it says');
+
+function decode(bytes: Uint8Array, encoding: Encoding, element: SchemaElement, count: number): DecodedArray {
+  const reader = { view: viewOf(bytes), offset: 0 };
+  if (count === 0) return [];
+  switch (encoding) {
+    case 'PLAIN': {
+      const values = count <= 8 * bytes.length && readPlain(reader, element.type!, count, element.type_length);
+      if (!values || reader.offset > bytes.length) throw tooFew();
+      return values;
+    }
+    case 'RLE':
+      return Array.from(new RunReader().start(bytes.subarray(4), 1).read(count), Boolean);
+    case 'BYTE_STREAM_SPLIT':
+      return byteStreamSplit(reader, count, element.type!, element.type_length);
+    case 'DELTA_BINARY_PACKED': {
+      const integers = element.type === 'INT32' ? new Int32Array(count) : new BigInt64Array(count);
+      deltaBinaryUnpack(reader, count, integers);
+      return integers;
+    }
+    case 'DELTA_LENGTH_BYTE_ARRAY':
+    case 'DELTA_BYTE_ARRAY': {
+      const arrays = new Array<Uint8Array>(count);
+      (encoding === 'DELTA_BYTE_ARRAY' ? deltaByteArray : deltaLengthByteArray)(reader, count, arrays);
+      return arrays;
+    }
+    default:
+      throw new Error(`the encoding ${encoding} is not supported`);
+  }
+}
