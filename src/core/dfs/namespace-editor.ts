@@ -80,6 +80,8 @@ export abstract class NamespaceEditor extends Namespace {
 
   /** The directory at `names`, made along with any that are missing above it. It changes nothing if it refuses. */
   protected ensureDirectory(names: Names, attributes: Attributes = {}): Node<DirectoryEntry> {
+    const existing = this.find(names);
+    if (existing?.entry.kind === 'directory') return existing as Node<DirectoryEntry>;
     let directory = rootOf(this.state, names[0]!);
     let depth = 1;
     for (; depth < names.length; depth++) {

@@ -10,8 +10,19 @@ const MAX_DEPTH = 1000;
 /** A root (`''` or SYSTEM_ROOT) and the names below it, with `.` and `..` resolved. */
 export type Names = readonly string[];
 
+/** The directory of the last path that was split. Whoever goes through a tree asks for one after another of its entries. */
+let last: { prefix: string; names: Names } = { prefix: '/', names: [''] };
+
 export function splitPath(path: string, userDirectory: string): Names {
   if (path === '') throw new SengiError('INVALID_PATH', 'a path cannot be empty');
+  const end = path.lastIndexOf('/') + 1;
+  const [prefix, name] = [path.slice(0, end), path.slice(end)];
+  if (path[0] !== '/' || /^\.{0,2}$/.test(name)) return resolve(path, userDirectory);
+  if (prefix !== last.prefix) last = { prefix, names: resolve(prefix, userDirectory) };
+  return last.names.concat(name);
+}
+
+function resolve(path: string, userDirectory: string): Names {
   const isRooted = path.startsWith('/') || path === SYSTEM_ROOT || path.startsWith(`${SYSTEM_ROOT}/`);
   const [root, ...parts] = (isRooted ? path : `${userDirectory}/${path}`).split('/');
   const names = [root!];
