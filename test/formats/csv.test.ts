@@ -32,6 +32,7 @@ describe('a file as people save it', () => {
       'a title and a gap': `Payments, by name\n\n${semicolons}`,
       'a padded title': `Payments,,\n,,\n${clean}`,
       'export details': `Exported,2024-01-05\nBy,Ann\n\n${clean}`,
+      'notes below a gap': `${clean}\r\nSource: the ledger\r\nPage 1\r\n`,
       comments: `# one, two\n# three\n${clean}`,
       'group names': `Who,,What\n${clean}`,
       'trailing separators': clean.replaceAll('\n', ',\n'),

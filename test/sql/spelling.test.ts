@@ -161,3 +161,31 @@ test.for([
   expect((await query(`from ${file}`)).flat()).toEqual(values);
   expect(await range((await refusal(`from ${file} order by c`)).sources[0])).toBe(expected);
 });
+
+test('nested and mixed JSON is not ordered as text either', async () => {
+  const { directory, query } = await setUp([]);
+  const rows = [9, 10].map((n, i) => ({
+    m: i ? `${n}` : n,
+    o: { n, s: `${n}`, id: `a${n}`, day: `2024-01-${n + 9}` },
+  }));
+  writeFileSync(join(directory, 'a.jsonl'), rows.map((row) => JSON.stringify(row)).join('\n'));
+  const max = (what: string) => query(`select max(x) from (select ${what} as x from 'file://${directory}/a.jsonl')`);
+  for (const what of ['m', 'o.s', "o->>'$.s'", "o->>'n'"]) await expect(max(what)).rejects.toThrow('wrong order');
+  const found = [];
+  for (const what of ['o.n', 'o.s::int', "o.s || ''", "o->>'id'", "o->>'day'"]) found.push(await max(what));
+  expect(found.flat(2)).toEqual(['10', '10', '9', 'a9', '2024-01-19']);
+});
+
+test("a catalog table passes over a loaded file's totals, but keeps every row that was inserted", async () => {
+  const { directory, query } = await setUp([]);
+  writeFileSync(join(directory, 'b.csv'), 'k,n\na,1\nb,2\nTotal,3\n');
+  const columns = '(k string, n int) stored as csv';
+  await query(`create table t ${columns}; load data local inpath '${directory}/b.csv' into table t`);
+  expect(await query('select sum(n) from t')).toEqual([['3']]);
+  await query("insert into t values ('a', 10), ('b', 20), ('Total', 30)");
+  expect(await query('select sum(n) from t')).toEqual([['63']]);
+  await query(
+    `create external table u ${columns} location 'file://${directory}/b.csv' tblproperties ('skip.footer.line.count' = '0')`,
+  );
+  expect(await query('select sum(n) from u')).toEqual([['6']]);
+});

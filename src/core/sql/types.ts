@@ -63,7 +63,11 @@ export function typeNamed({ name, sizes, element, at }: TypeName): Type {
   if (element) return arrayOf(typeNamed(element));
   const type = NAMED.get(name);
   if (/^(?:time|timetz|uuid|enum|bit|u(?:tiny|small|big|huge)int|uinteger|uniontype)$/.test(name))
-    throw unsupported(`the type ${name.toUpperCase()}`, at);
+    throw unsupported(
+      `the type ${name.toUpperCase()}`,
+      at,
+      name === 'time' ? 'Use INTERVAL, as the time since midnight.' : undefined,
+    );
   if (!type) throw unknownName('type', { text: name, at }, [...NAMED.keys()]);
   if (type.kind !== 'decimal' || !sizes) return type;
   const [precision, scale = 0] = sizes as [number, number?];

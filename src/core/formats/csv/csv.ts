@@ -6,7 +6,7 @@ import { isSeekable } from '../text/text-file.js';
 import { TextWindow } from '../text/text-window.js';
 import type { CsvBatch } from './csv-batch.js';
 import { createCsvWriter } from './csv-writer.js';
-import { FOOTER_BYTES, findCandidate, isFooter } from './footer.js';
+import { FOOTER_BYTES, findCandidate, findNotes, isFooter, lastLines } from './footer.js';
 import { inspectCsv } from './inspect-csv.js';
 import { INCOMPLETE, RowScanner } from './row-scanner.js';
 import { findRowTail } from './split-start.js';
@@ -58,9 +58,13 @@ async function* readBatches(
 
 /** Where the footer begins, if there is one. `tail` is the end of the text, from `offset` on. */
 async function dataEnd(file: DataFile, layout: Layout, tail: Buffer, offset: number): Promise<number> {
-  const candidate = findCandidate(tail, offset, layout);
-  if (!candidate) return Infinity;
-  const plain = { ...layout, dialect: { ...layout.dialect!, footer: false } };
-  const above = readBatches(file, plain, { start: 0, end: candidate.position }, { onBadRow: () => {} });
-  return (await isFooter(file, layout, candidate, above)) ? candidate.start : Infinity;
+  const candidate = findCandidate(lastLines(tail, offset, layout));
+  if (candidate) {
+    const plain = { ...layout, dialect: { ...layout.dialect!, footer: false } };
+    const above = readBatches(file, plain, { start: 0, end: candidate.position }, { onBadRow: () => {} });
+    if (await isFooter(file, layout, candidate, above)) return candidate.start;
+  }
+  const notes = findNotes(lastLines(tail, offset, layout));
+  if (notes !== undefined) file.warn?.(`${file.name}: passed over the notes below the last row`);
+  return notes ?? Infinity;
 }

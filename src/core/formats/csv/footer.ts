@@ -1,5 +1,5 @@
 // A spreadsheet often closes with a row of totals, which would double every sum. Such a row is passed over only if it
-// is labelled and its figures add up. One that may be totals is refused, and any other is data.
+// is labelled and its figures add up. One that may be totals is refused, and any other is data. Notes may close it too.
 import { KIB } from '../../base/units.js';
 import { badRowError } from '../bad-rows.js';
 import type { DataFile, Dialect, Layout } from '../format.js';
@@ -30,27 +30,51 @@ export interface Candidate {
   labelAt: number;
 }
 
-/** `tail` is the end of the text, from `offset` on. Below the totals there may be notes and other statistics. */
-export function findCandidate(tail: Buffer, offset: number, { dataStart, dialect }: Layout): Candidate | undefined {
+interface Line {
+  position: number;
+  cells: string[];
+  filled: string[];
+}
+
+/** The rows within reach, the last first. `tail` is the end of the text, from `offset` on. */
+export function* lastLines(tail: Buffer, offset: number, { dataStart, dialect }: Layout): Generator<Line> {
   const from = Math.max(0, tail.length - FOOTER_BYTES, dataStart - offset);
   const text = tail.toString('latin1', from);
   const isBreak = (at: number): boolean => text[at] === '\n' || text[at] === '\r';
-  let found: Candidate | undefined;
   for (let end = text.length, rows = 0; end > 0 && rows < MAX_FOOTER_ROWS; ) {
     let start = end;
     while (start > 0 && !isBreak(start - 1)) start--;
     const position = offset + from + start;
     if (start === 0 && position > dataStart) break;
     const cells = cellsOf(tail.subarray(from + start, from + end), dialect!);
-    end = start - 1;
     if (!cells) break;
     const filled = cells.filter((cell) => cell !== '');
+    yield { position, cells, filled };
+    if (filled.length > 0) rows++;
+    end = start - (text[start - 1] === '\n' && text[start - 2] === '\r' ? 2 : 1);
+  }
+}
+
+/** Where notes such as `Source: …` begin: lines of one field, below a gap. Without the gap, a row may have been cut short. */
+export function findNotes(lines: Iterable<Line>): number | undefined {
+  let [start, top]: (number | undefined)[] = [];
+  for (const { position, cells, filled } of lines) {
+    if (filled.length === 0) start = top;
+    else if (cells.length === 1) top = position;
+    else break;
+  }
+  return start;
+}
+
+/** Below the totals there may be notes and other statistics. */
+export function findCandidate(lines: Iterable<Line>): Candidate | undefined {
+  let found: Candidate | undefined;
+  for (const { position, cells, filled } of lines) {
     const [label] = filled;
     if (label === undefined) {
       if (found) found.start = position;
       continue;
     }
-    rows++;
     const hasFigure = filled.some((cell) => FIGURE.test(cell));
     if (hasFigure && MAY_BE_TOTAL.test(label)) {
       if (!found || (IS_TOTAL.test(label) && found.cells[found.labelAt]))
@@ -88,7 +112,7 @@ export async function isFooter(
         ? `the row "${label}" looks like totals, but is not plainly the sum of the rows above`
         : 'the row has no label, but holds the sum of the rows above',
       remedy:
-        'To leave it out, give --footer, or footer => true to read_csv. If it is data, give --no-footer or footer => false. Subtotals further up are always read as data.',
+        "To leave it out, give --footer, or footer => true to read_csv. If it is data, give --no-footer or footer => false, or to a table TBLPROPERTIES ('skip.footer.line.count' = '0'). Subtotals further up are always read as data.",
     });
   }
   if (verdict === 'repeated') file.warn?.(`${file.name}: has several rows "${label}", which are read as data`);

@@ -64,7 +64,7 @@ export async function inspectCsv(file: DataFile, format: FormatName, options: Fo
       headerStart,
       titleLines,
       isHeaderInDoubt: isGuess && header !== undefined && !standsOut(rows),
-      footer: options.declared ? false : options.footer,
+      footer: options.footer,
     },
   };
   const fault = headerFault(head, header, rows.length === 0 && !options.names);

@@ -54,11 +54,12 @@ export function defineTable(
   // As in Hive, LIKE copies the format and none of the properties.
   const { format, text } =
     model && !storedAs && !rowFormat
-      ? { ...model, text: { ...model.text, skipLines: undefined } }
+      ? { ...model, text: { ...model.text, skipLines: undefined, footer: undefined } }
       : storageOf(statement);
   for (const [key, value] of properties) {
     if (key === SKIP_LINES && (format === 'textfile' || format === 'csv') && /^\d{1,3}$/.test(value))
       text.skipLines = Number(value);
+    else if (key === 'skip.footer.line.count' && value === '0') text.footer = false;
     else if (key === 'serialization.null.format' && format === 'textfile') text.nullText = value;
     else if (key !== 'comment') throw unsupported(`the property ${key} = ${value}`, propertiesAt!);
   }

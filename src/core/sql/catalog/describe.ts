@@ -17,6 +17,10 @@ export function definitionOf(entry: Entry): string[] {
     ];
   const { name, isExternal, columns, partitionColumns, format, text, location } = entry;
   const isText = format === 'textfile';
+  const properties = [
+    text.skipLines && `'skip.header.line.count' = '${text.skipLines}'`,
+    text.footer === false && "'skip.footer.line.count' = '0'",
+  ].filter(Boolean);
   return [
     `CREATE ${isExternal ? 'EXTERNAL ' : ''}TABLE ${name} (${definitions(columns)})`,
     partitionColumns.length > 0 && `PARTITIONED BY (${definitions(partitionColumns)})`,
@@ -27,6 +31,6 @@ export function definitionOf(entry: Entry): string[] {
     isText && text.nullText !== '\\N' && `  NULL DEFINED AS ${quoted(text.nullText)}`,
     `STORED AS ${format.toUpperCase()}`,
     isExternal && `LOCATION ${quoted(location.prefix + location.path)}`,
-    text.skipLines && `TBLPROPERTIES ('skip.header.line.count' = '${text.skipLines}')`,
+    properties.length > 0 && `TBLPROPERTIES (${properties.join(', ')})`,
   ].filter((line) => typeof line === 'string');
 }

@@ -53,6 +53,10 @@ function follow(value: Value, steps: readonly Step[], from = 0): Value {
   return value;
 }
 
+/** What `[]`, or another function that takes a path, finds. */
+export const memberOf = (value: Value, name: string, key: string | number): Value =>
+  follow(value, name === '[]' ? [key] : stepsOf(String(key)));
+
 /** Takes JSON or its text, then a path. Hive's functions give NULL for text that is not JSON, and the others fail. */
 function atPath(
   result: Type,

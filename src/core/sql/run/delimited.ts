@@ -16,6 +16,8 @@ export interface TextFormat {
   lastTakesRest?: boolean;
   /** At the start of each file. */
   skipLines?: number;
+  /** Of CSV: a last row is data even if it looks like totals. */
+  footer?: false;
 }
 
 /** Ends the name of a file that has escapes although its table names no escape character. */

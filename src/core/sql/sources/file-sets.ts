@@ -24,8 +24,11 @@ import { settleSpellings } from './spelling.js';
 
 const ROW_KEY = 'row';
 const SEMICOLON = 0x3b;
+/** How INSERT names a file. */
+const INSERTED = /\/\d{17}-[\da-f]{8}-part-\d+\.csv$/;
 
-export async function declaredSet(runner: PipelineRunner, table: TableEntry, files: InputFile[]): Promise<FileSet> {
+export async function declaredSet(runner: PipelineRunner, table: TableEntry, found: InputFile[]): Promise<FileSet> {
+  const files = found.map((file) => (INSERTED.test(file.shown) ? { ...file, isAllData: true } : file));
   const { name, columns, partitionColumns, format, text } = table;
   const asDeclared = (field: Field): StoredField => ({ ...field, isInferred: false });
   const reading: FileReading =
@@ -52,9 +55,9 @@ export async function declaredSet(runner: PipelineRunner, table: TableEntry, fil
   };
 }
 
-function csvOptions({ columns, text: { separator, skipLines } }: TableEntry): FormatOptions {
+function csvOptions({ columns, text: { separator, skipLines, footer } }: TableEntry): FormatOptions {
   const header = skipLines ? false : undefined;
-  return { format: 'csv', declared: columns.map(({ name }) => name), separator, skipLines, header };
+  return { format: 'csv', declared: columns.map(({ name }) => name), separator, skipLines, header, footer };
 }
 
 export interface Inference extends PathOptions {
@@ -123,6 +126,7 @@ export async function inferredSet(
         name,
         type,
         doubt,
+        samples: type.kind === 'json' ? sample.values.get(name) : undefined,
         statistics: sample.statisticsOf(name, type),
       })),
       ...partitionFields,

@@ -31,7 +31,8 @@ export class Sample {
   readonly formats = new Set<FormatName | 'table'>();
   /** By the file's name. Not of JSON Lines or tables, whose columns are not known beforehand. */
   readonly layouts = new Map<string, Layout>();
-  private readonly values = new Map<string, Value[]>();
+  /** Some of each column's. */
+  readonly values = new Map<string, Value[]>();
   private readonly summaries: NonNullable<Layout['summary']>[] = [];
   private rowsSeen = 0;
   private bytesSeen = 0;

@@ -1,4 +1,5 @@
 import type { TaskSpec } from '../../engine/plan.js';
+import type { Value } from '../../formats/values.js';
 import type { Expr } from '../plan/expr.js';
 import type { Scan } from '../plan/node.js';
 import type { Origin } from '../run/kernel-spec.js';
@@ -17,6 +18,8 @@ export interface Source {
 export interface SourceField extends Field {
   statistics?: Statistics | undefined;
   doubt?: Doubt | undefined;
+  /** Some values of a `json` column. */
+  samples?: readonly Value[] | undefined;
 }
 
 /** Estimates, from a sample or a footer. */
