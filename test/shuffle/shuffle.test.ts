@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { viewOf } from '../../src/core/base/bytes.js';
 import { nodeDisk } from '../../src/core/disk/node-disk.js';
+import { CountCache } from '../../src/core/shuffle/count-cache.js';
 import { ExternalSorter } from '../../src/core/shuffle/external-sorter.js';
 import { HashPartitioner } from '../../src/core/shuffle/partitioner.js';
 import { RangePartitioner } from '../../src/core/shuffle/range-partitioner.js';
@@ -144,6 +145,47 @@ test('tallied records come out as if they had been sorted, whichever writers ove
         expected.sort(byKey).join('|'),
       );
     }
+    space.close();
+  }
+  expect(kinds).toEqual(new Set(['false', 'true', 'false,true']));
+});
+
+test('keys counted by a cache come out as if they had been sorted, whenever it closes or its writer gives up', () => {
+  const directory = temporaryDirectory();
+  const kinds = new Set();
+  for (const seed of seeds(24)) {
+    const random = new Random(seed);
+    const alphabet = random.pick(['abc', '\0\x01\x0b', 'ab\xff\x80']);
+    const keys = Array.from({ length: random.pick([3, 5000, 5000]) }, () =>
+      randomText(random, random.below(15), alphabet),
+    );
+    const [count, isDistinct, hugeShare] = [
+      random.pick([9, 9000, 40_000]),
+      random.chance(0.2),
+      random.pick([0, 0, 2e-4]),
+    ];
+    const changeAt = random.pick([count, count, random.below(count)]);
+    const records = Array.from({ length: count }, (_, i) => [
+      random.chance(hugeShare) ? 'k'.repeat(9000) : isDistinct ? String(i) : random.pick(keys),
+      i < changeAt ? '1' : random.pick(['1', '2']),
+    ]);
+    const region = allocate(random.pick([128 << 10, 8 << 20]));
+    const space = openSpace(directory, `spill-${seed}`);
+    const writer = new TallyWriter(region, new HashPartitioner(1), space.privateFile);
+    const [cache, out, scratch] = [new CountCache(writer, 0x31), new RecordBuilder(writer), allocate(9000)];
+    for (const [key, value] of records) {
+      if (value !== '1') cache.close();
+      const length = scratch.write(key, 'latin1');
+      if (random.chance(0.5) ? cache.addAscii(key) : cache.addBytes(viewOf(scratch), 0, length)) continue;
+      scratch.write(value, length);
+      out.appendRecord(viewOf(scratch), 0, length, length, length + 1);
+    }
+    cache.close();
+    out.flush();
+    expect(writer.records, `seed ${seed}`).toBe(count);
+    const runs = writer.finish();
+    kinds.add([...new Set(runs.map((run) => run.isTally))].sort().join());
+    expect(drain(readRuns(runs, 'map', region, space)).join('|'), `seed ${seed}`).toBe(records.sort(byKey).join('|'));
     space.close();
   }
   expect(kinds).toEqual(new Set(['false', 'true', 'false,true']));

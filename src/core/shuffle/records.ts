@@ -18,14 +18,22 @@ export class Records {
   bytes: Buffer = allocate(0);
   view: DataView = viewOf(this.bytes);
   readonly bounds = new Int32Array(3 * BATCH_RECORDS);
-  /** How many identical records follow each. Only a tally makes or reads any but 0, and scattering keeps them. */
+  /** How many identical records follow each. Only a tally reads any but 0, and scattering keeps them. */
   readonly repeats = new Int32Array(BATCH_RECORDS);
+  /** Whether it comes from a `CountCache`, and so has repeats, one value, and keys that are seldom frequent. */
+  isCounted = false;
   count = 0;
 
   use(bytes: Buffer): void {
     if (bytes === this.bytes) return;
     this.bytes = bytes;
     this.view = viewOf(bytes);
+  }
+
+  countWithRepeats(): number {
+    let total = this.count;
+    for (let i = 0; i < this.count; i++) total += this.repeats[i]!;
+    return total;
   }
 
   /** The end of a stretch of records from `from`, and up to `most`, that fits in `room` with `overhead` bytes each. */

@@ -57,7 +57,7 @@ export class ShuffleWriter implements RecordSink {
       if (this.buffer.isEmpty) this.spillAlone(records, next++);
       else this.spill();
     }
-    if (this.buffer instanceof GroupBuffer && hardlyRepeats(this.buffer)) {
+    if (this.buffer instanceof GroupBuffer && hardlyRepeats(this.buffer.groups, this.buffer.records)) {
       this.spill();
       this.buffer = new SortBuffer(this.region, this.partitioner);
     }
@@ -85,7 +85,7 @@ export class ShuffleWriter implements RecordSink {
   }
 }
 
-export function hardlyRepeats({ groups, records }: { groups: number; records: number }): boolean {
+export function hardlyRepeats(groups: number, records: number): boolean {
   return groups > Math.max(GROUP_TRIAL_KEYS, GROUP_MAX_NEW_SHARE * records);
 }
 

@@ -29,13 +29,16 @@ const double = new DataView(new ArrayBuffer(8));
 
 export function writeKey(out: RecordBuilder, key: unknown): void {
   if (typeof key === 'string') {
-    if (!(key.charCodeAt(0) > STRING)) writeByte(out, STRING);
+    if (!isBareString(key)) writeByte(out, STRING);
     writeString(out, key);
     return;
   }
   writeMember(out, key, 0);
   if (typeof key === 'number') while (out.bytes[out.position - 1] === 0) out.position--;
 }
+
+/** Whether it is stored as its text and nothing else. */
+export const isBareString = (key: unknown): key is string => typeof key === 'string' && key.charCodeAt(0) > STRING;
 
 /** For sorting from the greatest down. It cannot be read back. */
 export function writeReversedKey(out: RecordBuilder, key: unknown): void {

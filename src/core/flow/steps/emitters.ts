@@ -1,11 +1,12 @@
 // Where the pairs that a job's functions emit can go.
 import { viewOf } from '../../base/bytes.js';
 import { decodeText } from '../../formats/text/lossless.js';
+import { CountCache } from '../../shuffle/count-cache.js';
 import { PrefixPartitioner } from '../../shuffle/partitioner.js';
-import type { RecordBuilder } from '../../shuffle/records.js';
+import { RecordBuilder, type RecordSink } from '../../shuffle/records.js';
 import { SLACK_BYTES } from '../../shuffle/wide-bytes.js';
 import { BadValueError } from '../codec/bad-value.js';
-import { STRING, writeKey } from '../codec/keys.js';
+import { isBareString, STRING, writeKey } from '../codec/keys.js';
 import { writeValue } from '../codec/values.js';
 import type { JobContext } from '../define.js';
 
@@ -15,23 +16,52 @@ export function toBatch(batch: unknown[]): Emitters {
   return withText((key, value) => void batch.push([key, value]));
 }
 
-export function toShuffle(out: RecordBuilder): Emitters {
-  const emit: Emitters['emit'] = (key, value) => {
-    writeKey(out, key);
+/** Writes pairs as records. For as long as every value is 1, which is stored as that byte, keys are counted instead. */
+export class PairWriter {
+  readonly out: RecordBuilder;
+  private readonly ones: CountCache;
+  private readonly source = new Source();
+
+  constructor(sink: RecordSink) {
+    this.out = new RecordBuilder(sink);
+    this.ones = new CountCache(sink, 1);
+  }
+
+  write(key: unknown, value: unknown): void {
+    if (value === 1 && isBareString(key) && this.ones.addAscii(key)) return;
+    writeKey(this.out, key);
+    this.endWith(value);
+  }
+
+  writeText(bytes: Buffer, start: number, end: number, value: unknown): void {
+    const { source } = this;
+    if (!source.isWide(bytes, start, end) || source.view.getUint8(start) <= STRING) {
+      this.write(decodeText(bytes, start, end), value);
+    } else if (value !== 1 || !this.ones.addBytes(source.view, start, end - start)) {
+      this.out.append(source.view, start, end);
+      this.endWith(value);
+    }
+  }
+
+  finish(): void {
+    this.ones.close();
+    this.out.flush();
+  }
+
+  /** Ends the record whose key is in `out`. */
+  endWith(value: unknown): void {
+    const { out } = this;
+    if (value !== 1) this.ones.close(); // What it counted came first.
     out.endKey();
     writeValue(out, value);
     out.endRecord();
-  };
-  const source = new Source();
+  }
+}
+
+export function toShuffle(pairs: PairWriter): Emitters {
   return {
-    emit,
-    emitText(bytes, start, end, value) {
-      if (source.isWide(bytes, start, end) && source.view.getUint8(start) > STRING) out.append(source.view, start, end);
-      else writeKey(out, decodeText(bytes, start, end));
-      out.endKey();
-      writeValue(out, value);
-      out.endRecord();
-    },
+    emit: (key, value) => pairs.write(key, value),
+    emitText: (bytes, start, end, value) => pairs.writeText(bytes, start, end, value),
   };
 }
 
@@ -52,8 +82,8 @@ class Source {
   }
 }
 
-export function toPartitions(out: RecordBuilder, partitionOf: (key: unknown) => number, partitions: number): Emitters {
-  const { emit } = toShuffle(out);
+export function toPartitions(pairs: PairWriter, partitionOf: (key: unknown) => number, partitions: number): Emitters {
+  const { out } = pairs;
   return withText((key, value) => {
     const partition = partitionOf(key);
     if (!Number.isInteger(partition) || partition < 0 || partition >= partitions) {
@@ -61,7 +91,8 @@ export function toPartitions(out: RecordBuilder, partitionOf: (key: unknown) => 
     }
     out.reserve(PrefixPartitioner.PREFIX_BYTES);
     out.position = out.bytes.writeInt32BE(partition, out.position);
-    emit(key, value);
+    writeKey(out, key);
+    pairs.endWith(value);
   });
 }
 

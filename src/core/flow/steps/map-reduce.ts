@@ -5,12 +5,11 @@ import { readLines } from '../../io/read-input.js';
 import type { NeedsFiles } from '../../io/shipped.js';
 import { wholeFile } from '../../io/splits.js';
 import { PrefixPartitioner } from '../../shuffle/partitioner.js';
-import { RecordBuilder } from '../../shuffle/records.js';
 import type { Shipment } from '../closures/shipment.js';
 import { checkPair } from '../codec/bad-value.js';
 import type { AnyJob, JobContext } from '../define.js';
 import type { StepContext } from '../graph/step.js';
-import { type Emitters, toBatch, toPartitions, toShuffle } from './emitters.js';
+import { type Emitters, PairWriter, toBatch, toPartitions, toShuffle } from './emitters.js';
 import { combining, GroupReader } from './group-reader.js';
 import { isAsyncIterable, isIterator, iterableOf, spread } from './narrow.js';
 import { currentFile } from './read.js';
@@ -26,10 +25,10 @@ export interface MapReduceArgs extends NeedsFiles {
 export const mapToShuffle = lastStep(async (input, args: MapReduceArgs, step) => {
   const job = restore<AnyJob>(args.job, step);
   const combine = job.combine && combining((group) => job.combine!(group.key(), group, combiner), keyOffsetOf(job));
-  const out = new RecordBuilder(step.shuffle(combine));
+  const writer = new PairWriter(step.shuffle(combine));
   const emitters = job.partition
-    ? toPartitions(out, (key) => job.partition!(key, args.reducers), args.reducers)
-    : toShuffle(out);
+    ? toPartitions(writer, (key) => job.partition!(key, args.reducers), args.reducers)
+    : toShuffle(writer);
   const context = await contextOf(job, args, step, emitters);
   const combiner: JobContext = { ...context, emit: refuseEmit, emitText: refuseEmit };
   for await (const batch of input) {
@@ -41,7 +40,7 @@ export const mapToShuffle = lastStep(async (input, args: MapReduceArgs, step) =>
       else for (const pair of iterableOf(pairs ?? [])) emitPair(pair, context);
     }
   }
-  out.flush();
+  writer.finish();
 });
 
 /** Maps records from number `from` on, up to and including the first whose `pairs` need waiting for. */
