@@ -2,7 +2,7 @@
 // six bytes. A range is spread over buckets in proportion to where each word lies between the range's least and
 // greatest, which adapts to any alphabet; small buckets are finished by insertion. Keys whose words tie are sorted
 // again by their next word, after skipping whatever prefix they all share.
-import { keyWord, WORD_BYTES } from './wide-bytes.js';
+import { compareKeys, keyWord, WORD_BYTES } from './wide-bytes.js';
 
 /** Working space that the sort needs for each key. */
 export const SORT_BYTES_PER_KEY = 24;
@@ -43,7 +43,7 @@ export class KeySorter {
   /** Sorts `order` from `from` up to `to`. A key `k` that equals the one before it is left as `~k`. */
   sort(from: number, to: number): void {
     const pending = this.pending;
-    if (to - from > 1) pending.push(from, to, 0);
+    if (to - from > 1 && !this.markIfInOrder(from, to)) pending.push(from, to, 0);
     while (pending.length > 0) {
       let depth = pending.pop()!;
       const end = pending.pop()!;
@@ -57,6 +57,20 @@ export class KeySorter {
       if (end - start <= INSERTION_KEYS) this.finish(start, end, depth);
       else this.spread(start, end, depth);
     }
+  }
+
+  /** Input often comes sorted. Keys that are not are usually found out within the first few. */
+  private markIfInOrder(start: number, end: number): boolean {
+    const { view, bounds, order, spareOrder } = this;
+    for (let i = start + 1; i < end; i++) {
+      const before = order[i - 1]!;
+      const key = order[i]!;
+      const sign = compareKeys(view, bounds[before]!, bounds[before + 1]!, view, bounds[key]!, bounds[key + 1]!);
+      if (sign > 0) return false;
+      spareOrder[i] = sign === 0 ? ~key : key;
+    }
+    order.set(spareOrder.subarray(start + 1, end), start + 1);
+    return true;
   }
 
   /** How many bytes past `depth` all keys of the range share, rounded down to a multiple of four. */
