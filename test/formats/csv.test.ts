@@ -70,6 +70,12 @@ describe('a closing row', () => {
     expect(await read(gzipSync(body + footer))).toEqual(rows);
   });
 
+  test('above subtotals is refused, and they are pointed out', async () => {
+    const file = { ...fileOf('a.csv', 'k,n\na,1\nb,2\nA Total,3\nc,4\nGrand Total,7\n'), warn: vi.fn() };
+    await expect(readRows(file)).rejects.toThrow('looks like totals');
+    expect(file.warn).toHaveBeenCalledWith(expect.stringContaining('"A Total" look like subtotals'));
+  });
+
   test('is found wherever a window of a packed file ends', async () => {
     for (let count = 13_104; count < 13_110; count++) {
       const text = `k;n\n${'ab;1\n'.repeat(count)}Summe;${count},00\nEnde\n`;

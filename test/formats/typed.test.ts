@@ -7,7 +7,7 @@ import avsc from 'avsc';
 import { snappyCompress } from 'hyparquet-writer/src/snappy.js';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { compress } from '../../src/core/formats/compression.js';
-import { inspect, planSplits, readBatches } from '../../src/core/formats/formats.js';
+import { inspect, readBatches } from '../../src/core/formats/formats.js';
 import { Random } from '../support/random.js';
 import { temporaryDirectory } from '../support/sandbox.js';
 import { fileOf, readRows, written } from './files.js';
@@ -89,13 +89,10 @@ describe.for(['parquet', 'avro'])('%s', (format) => {
     const file = await write(rows, { columns: [{ name: 'n', type: 'int32' }] });
     const layout = await inspect(file);
     const evenSplits = Array.from({ length: 9 }, (_, i) => ({ start: i * 60_000, end: (i + 1) * 60_000 }));
-    for (const splits of [await planSplits(file, layout, 50_000), evenSplits]) {
-      expect(splits.length).toBeGreaterThan(1);
-      const read = [];
-      for (const split of splits)
-        for await (const batch of readBatches(file, layout, split)) read.push(batch.column('n'));
-      expect(read.flat().join() === rows.join()).toBe(true);
-    }
+    const read = [];
+    for (const split of evenSplits)
+      for await (const batch of readBatches(file, layout, split)) read.push(batch.column('n'));
+    expect(read.flat().join() === rows.join()).toBe(true);
   });
 
   test('fails by name when cut short, and never by crashing when damaged', async () => {

@@ -71,6 +71,17 @@ test.for<[string[], string, string[], string?]>([
   [['999', '1.234'], 'two ways', ['1.234 to 999.0', '999 to 1234'], ';'],
   [['01/02/2024', '02/01/2023'], 'two ways', ['2023-01-02 to 2024-02-01', '2023-02-01 to 2024-01-02']],
   [['1/31/24', '12/1/23'], 'like "1/31/24"', ['2023-12-01 to 2024-01-31']],
+  [['Jan 2024', 'Dec 2023', 'Feb 2024'], 'like "Jan 2024"', ['2023-12-01 to 2024-02-01']],
+  [
+    ['10/Oct/2023:13:55:36 +0200', '09/Nov/2023:00:00:00 +0000'],
+    'holds dates',
+    ['2023-10-10 11:55:36 to 2023-11-09 00:00:00'],
+  ],
+  [
+    ['Mon, 04 Mar 2024 10:00:00 GMT', 'Fri, 08 Mar 2024 09:00:00 GMT'],
+    'holds dates',
+    ['2024-03-04 10:00:00 to 2024-03-08 09:00:00'],
+  ],
   [['9:30', '10:15', '-'], 'times such as "9:30"', ['09:30:00 to 10:15:00']],
   [['01:00 PM', '12:30 AM', '11:00 AM'], 'times such as', ['00:30:00 to 13:00:00']],
   [['31/01/2024', '01/31/2024'], 'not all in one notation', []],
@@ -166,11 +177,15 @@ test('nested and mixed JSON is not ordered as text either', async () => {
   const { directory, query } = await setUp([]);
   const rows = [9, 10].map((n, i) => ({
     m: i ? `${n}` : n,
+    a: [{ s: `${n}` }],
     o: { n, s: `${n}`, id: `a${n}`, day: `2024-01-${n + 9}` },
   }));
   writeFileSync(join(directory, 'a.jsonl'), rows.map((row) => JSON.stringify(row)).join('\n'));
   const max = (what: string) => query(`select max(x) from (select ${what} as x from 'file://${directory}/a.jsonl')`);
   for (const what of ['m', 'o.s', "o->>'$.s'", "o->>'n'"]) await expect(max(what)).rejects.toThrow('wrong order');
+  await expect(query(`select max(e.s) from 'file://${directory}/a.jsonl', unnest(a) t(e)`)).rejects.toThrow(
+    'wrong order',
+  );
   const found = [];
   for (const what of ['o.n', 'o.s::int', "o.s || ''", "o->>'id'", "o->>'day'"]) found.push(await max(what));
   expect(found.flat(2)).toEqual(['10', '10', '9', 'a9', '2024-01-19']);

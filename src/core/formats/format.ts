@@ -11,8 +11,6 @@ type CreateWriter = (format: FormatName, emit: Emit, options: WriteOptions) => R
 
 interface FormatReader {
   inspect(file: DataFile, format: FormatName, options: FormatOptions): Promise<Layout>;
-  /** Where splits are best begun, if the format knows better than equal ranges of bytes. */
-  splitPoints?(file: DataFile): Promise<number[]>;
   readBatches(file: DataFile, layout: Layout, split: ByteRange, options: ReadOptions): AsyncGenerator<RowBatch>;
 }
 

@@ -85,19 +85,6 @@ export async function inspect(
   return (await load(format)).inspect(file, format, options);
 }
 
-/** At least one split. A file that can only be read from its start gets exactly one. */
-export async function planSplits(file: DataFile, layout: Layout, splitBytes: number): Promise<ByteRange[]> {
-  const count = isSeekable(layout) ? Math.ceil(file.size / splitBytes) : 1;
-  const starts = [0];
-  const points = count > 1 ? await (await load(layout.format)).splitPoints?.(file) : undefined;
-  if (points) {
-    for (const point of points.slice(1)) if (point - starts.at(-1)! >= splitBytes) starts.push(point);
-  } else {
-    for (let i = 1; i < count; i++) starts.push(Math.floor((file.size / count) * i));
-  }
-  return starts.map((start, i) => ({ start, end: starts[i + 1] ?? file.size }));
-}
-
 /** Any range is a split. Of a file that can only be read from its start, the range that starts at 0 holds it all. */
 export async function* readBatches(
   file: DataFile,

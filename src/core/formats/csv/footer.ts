@@ -17,7 +17,8 @@ const TOLERANCE = 1e-3;
 const TOTAL =
   '(?:grand |overall |sub-?)?(?:total(?:s|e|es|t| g[eé]n[eé]ral| geral)?|totaal|sum|summ?a|summe|somme|gesamt(?:summe|ergebnis)?|ergebnis|razem|celkem|toplam|итого?|всего|[合总總総][计計]|합계)';
 const IS_TOTAL = new RegExp(`^${TOTAL}\\s*:?$`, 'i');
-const MAY_BE_TOTAL = new RegExp(`(?:^|\\s)(?:${TOTAL}|all|overall)(?!\\p{L})`, 'iu');
+const NAMES_TOTAL = new RegExp(`(?:^|\\s)${TOTAL}(?!\\p{L})`, 'iu');
+const MAY_BE_TOTAL = new RegExp(`${NAMES_TOTAL.source}|^(?:over)?all\\b`, 'iu');
 const IS_STATISTIC = /^(?:average|avg|mean|median|count|min|max)(?:imum)?\s*:?$/i;
 const FIGURE = /^[^\p{L}\d]*\d[^\p{L}]*$|^[A-Z]{3}\s?[^\p{L}]*\d$|^[^\p{L}]*\d\s?(?:[A-Z]{3}|kr\.?|zł)$/u;
 
@@ -104,7 +105,10 @@ export async function isFooter(
   above: AsyncIterable<CsvBatch>,
 ): Promise<boolean> {
   const label = candidate.cells[candidate.labelAt]!;
-  const verdict = layout.dialect!.footer ? 'totals' : judge(candidate, await survey(candidate, above));
+  const found = await survey(candidate, above);
+  const verdict = layout.dialect!.footer ? 'totals' : judge(candidate, found);
+  if (found.subtotal && verdict !== 'data')
+    file.warn?.(`${file.name}: rows such as "${found.subtotal}" look like subtotals, but are read as data`);
   if (verdict === 'unclear') {
     throw await badRowError(file, layout, {
       position: candidate.position,
@@ -112,10 +116,9 @@ export async function isFooter(
         ? `the row "${label}" looks like totals, but is not plainly the sum of the rows above`
         : 'the row has no label, but holds the sum of the rows above',
       remedy:
-        "To leave it out, give --footer, or footer => true to read_csv. If it is data, give --no-footer or footer => false, or to a table TBLPROPERTIES ('skip.footer.line.count' = '0'). Subtotals further up are always read as data.",
+        "To leave it out, give --footer, or footer => true to read_csv. If it is data, give --no-footer or footer => false, or to a table TBLPROPERTIES ('skip.footer.line.count' = '0').",
     });
   }
-  if (verdict === 'repeated') file.warn?.(`${file.name}: has several rows "${label}", which are read as data`);
   if (verdict === 'totals') file.warn?.(`${file.name}: passed over the closing row of totals`);
   return verdict === 'totals';
 }
@@ -124,6 +127,8 @@ interface Survey {
   rows: number;
   /** Whether a row above has the candidate's label, or like it has none. */
   isRepeated: boolean;
+  /** The label of a row above that may be totals too. */
+  subtotal?: string;
   fewestFilled: number;
   /** One for each figure of the candidate and each decimal mark. */
   sums: { field: number; mark: string; figure: number; sum: number; largest: number }[];
@@ -135,11 +140,12 @@ async function survey({ cells, labelAt }: Candidate, above: AsyncIterable<CsvBat
       ? [...'.,'].map((mark) => ({ field, mark, figure: numberIn(cell, mark), sum: 0, largest: 0 }))
       : [],
   );
-  const found = { rows: 0, isRepeated: false, fewestFilled: Infinity, sums };
+  const found: Survey = { rows: 0, isRepeated: false, fewestFilled: Infinity, sums };
   for await (const batch of above) {
     for (let row = 0; row < batch.length; row++) {
       if (batch.isBlank(row)) continue;
       const textAt = (field: number): string => (field < batch.width ? batch.text(row, field).trim() : '');
+      if (!found.subtotal && NAMES_TOTAL.test(textAt(labelAt))) found.subtotal = textAt(labelAt);
       if (textAt(labelAt) === cells[labelAt]) return { ...found, isRepeated: true };
       let filled = 0;
       for (let field = 0; field < batch.width; field++) if (!batch.isNull(row, field)) filled++;
@@ -157,7 +163,7 @@ async function survey({ cells, labelAt }: Candidate, above: AsyncIterable<CsvBat
 
 function judge({ cells, labelAt }: Candidate, { rows, isRepeated, fewestFilled, sums }: Survey) {
   const label = cells[labelAt]!;
-  if (isRepeated) return IS_TOTAL.test(label) ? 'repeated' : 'data';
+  if (isRepeated) return IS_TOTAL.test(label) ? 'subtotal' : 'data';
   const addsUp = sums.some(({ figure, sum }) => Math.abs(sum - figure) < TOLERANCE * Math.abs(figure));
   if (label === '') return addsUp && rows > 2 ? 'unclear' : 'data';
   if (addsUp && rows > 1) return 'totals';

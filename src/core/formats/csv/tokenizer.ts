@@ -226,8 +226,10 @@ function widthFault(fields: number, width: number, separator: number): Fault {
   return {
     reason: `the row has ${plural(fields, 'field')}, but the file has ${plural(width, 'column')}`,
     remedy:
-      fields > width
-        ? `Put quotes around a field that holds ${shown}.`
-        : `Give every row all its fields, with ${shown} between them, even those that are empty.`,
+      width === 1
+        ? 'If the file is not CSV, read it as text, as read_text does in SQL. Otherwise name its separator.'
+        : fields > width
+          ? `Put quotes around a field that holds ${shown}.`
+          : `Give every row all its fields, with ${shown} between them, even those that are empty.`,
   };
 }

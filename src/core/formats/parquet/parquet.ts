@@ -27,7 +27,6 @@ export const parquet: Format = {
     const columns = parquetSchema(footer).children.map((field) => readingOf(field).column);
     return { format, columns, dataStart: 0, summary: summarize(footer, columns) };
   },
-  splitPoints: async (file) => (await readFooter(file)).row_groups.map(groupStart),
   readBatches,
   async loadWriter() {
     const { createParquetWriter } = await import('./parquet-writer.js');

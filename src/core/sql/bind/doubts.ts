@@ -38,6 +38,7 @@ export class Doubts {
     }
     if (this.byColumn.size + this.samples.size === 0) return;
     for (const expr of exprsOf(node)) this.checkExpr(expr);
+    if (node.kind === 'unnest') this.note(node.element.id, undefined, this.samplesOf(node.array)?.flat() as Value[]);
     for (const { expr } of sortKeysOf(node)) this.checkOrder(expr);
     for (const call of 'calls' in node ? node.calls : []) this.checkCall(call);
     for (const { column, expr } of node.kind === 'project' ? node.outputs : node.kind === 'aggregate' ? node.keys : [])
@@ -60,7 +61,8 @@ export class Doubts {
   private samplesOf(expr: Expr): readonly Value[] | undefined {
     if (expr.kind !== 'call') return expr.kind === 'column' ? this.samples.get(expr.id) : undefined;
     const [whole, key] = expr.args;
-    if (expr.name === 'cast' && expr.type.kind === 'string') return this.samplesOf(whole!);
+    if (expr.name === 'cast' && (expr.type.kind === 'string' || expr.type.kind === 'array'))
+      return this.samplesOf(whole!);
     if (!PICKS_MEMBER.test(expr.name) || key?.kind !== 'literal') return undefined;
     return this.samplesOf(whole!)?.map((value) => memberOf(value, expr.name, key.value as string | number));
   }

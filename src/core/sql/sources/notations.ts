@@ -10,6 +10,14 @@ export type Respeller = (text: string) => string | undefined;
 
 export const NUMBER_NOTATIONS: readonly Notation[] = ['', '.', ','];
 export const ISO_DATE = '%Y-%m-%d';
+/** These are usually meant to be shown or taken apart as they are, so they are read as dates only on request. */
+export const LABELS: readonly Notation[] = [
+  '%b %Y',
+  '%B %Y',
+  '%d/%b/%Y:%H:%M:%S %z',
+  '%a, %d %b %Y %H:%M:%S GMT',
+  '%a, %d %b %Y %H:%M:%S %z',
+];
 export const DATE_NOTATIONS: readonly Notation[] = [
   ISO_DATE,
   '%Y/%m/%d',
@@ -18,6 +26,7 @@ export const DATE_NOTATIONS: readonly Notation[] = [
   '%d %B %Y',
   '%b %d, %Y',
   '%B %d, %Y',
+  ...LABELS,
 ];
 
 export const isOfNumbers = (notation: Notation): boolean => NUMBER_NOTATIONS.includes(notation);
@@ -75,7 +84,7 @@ function dateRespeller(format: Notation): Respeller {
   return (text) => {
     if (/^\d{4}-\d\d-\d\d/.test(text)) return text;
     if (!shape.test(text)) return undefined;
-    for (const [i, clock] of (text.includes(':') ? CLOCKS : ['']).entries()) {
+    for (const [i, clock] of (text.includes(':') && !format.includes('%H') ? CLOCKS : ['']).entries()) {
       parsers[i] ??= parser(format.includes('%') ? format + clock : format);
       const time = parsers[i](text);
       if (time !== undefined)

@@ -1,5 +1,6 @@
 // The coordinator's look at a source: the start and the end of a few files, for types and for the planner's estimates.
 import { KIB } from '../../base/units.js';
+import { CsvBatch } from '../../formats/csv/csv-batch.js';
 import type { ByteRange, DataFile, FormatName, Layout } from '../../formats/format.js';
 import { readBatches } from '../../formats/formats.js';
 import { isSeekable } from '../../formats/text/text-file.js';
@@ -54,7 +55,11 @@ export class Sample {
           : withLayout(wholeFile(file), context, reading.options, 'columns', (data, layout) =>
               sample.ofFile(file, data, layout),
             );
-      for await (const batch of batches) sample.take(batch);
+      for await (const found of batches) {
+        sample.take(found);
+        if (repeatsHeader(found))
+          context.warn(`${file.shown} has its header again further down, where it counts as a row`);
+      }
     }
     return sample;
   }
@@ -135,4 +140,12 @@ export class Sample {
         : Math.min(STEP_BYTES, estimatedBytes([wholeFile(file)]));
     }
   }
+}
+
+/** As it does when files have been joined with `cat`. */
+function repeatsHeader({ batch, layout }: FileBatch): boolean {
+  if (!(batch instanceof CsvBatch) || batch.width < 2) return false;
+  for (let row = 0; row < batch.length; row++)
+    if (layout!.columns.every(({ name }, field) => batch.text(row, field) === name)) return true;
+  return false;
 }

@@ -10,6 +10,7 @@ import {
   ISO_DATE,
   isOfNumbers,
   isPlaceholder,
+  LABELS,
   type Notation,
   NUMBER_NOTATIONS,
   type Respeller,
@@ -218,7 +219,8 @@ function settle({ field, spelling, clocks, typeOf }: SpeltColumn, choices: Notat
     };
   }
   const isCertain = (each: Notation): boolean =>
-    given.includes(each) || (choices.length === 1 && (each === ',' ? hasSemicolons : !each.includes('%y')));
+    given.includes(each) ||
+    (choices.length === 1 && (each === ',' ? hasSemicolons : !each.includes('%y') && !LABELS.includes(each)));
   const respelt = typeOf(fits.get(notation)!);
   if (isCertain(notation) && !withSymbol && strays.length === 0 && !isJson) {
     const reason = `the column "${name}" is read as ${typeText(respelt)}, so its text is no longer like ${quoted}`;
