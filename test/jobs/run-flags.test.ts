@@ -87,6 +87,22 @@ test.for([
   expect(await mr(box, 'run -i ./in --workers 1')).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
 });
 
+test.for([
+  ['run grep -i ./a ./b', '--input takes one path, but "./b" follows it'],
+  ['run -i ./a ./b --mapper cat', '--input takes one path'],
+  ['run -i ./a --split-size 0', 'would make over 1,000,000 tasks'],
+  ['run wordcount -i ./a --split-size 1', 'would make over 1,000,000 tasks'],
+])('%s is refused at once', async ([command, message]) => {
+  const box = new Sandbox();
+  for (const name of 'ab') box.write(name, 'x\n'.repeat(600_000));
+  expect(await mr(box, command)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test('an absolute output under the current directory is pointed out to be in the store', async () => {
+  const box = new Sandbox();
+  expect((await box.run('echo a | sengi mr run -q -o "$PWD/out"')).stderr).toContain('for a local one, write file:');
+});
+
 test('repeated mappers and reducers run in order, as one job', async () => {
   const counts = `--mapper "tr ' ' '\\n'" --mapper 'tr A-Z a-z' --reducer 'uniq -c'`;
   const byCount = `--mapper "awk '{ print \\$1 }'" --combiner cat --reducer 'uniq -c' --mapper "tr -s ' '"`;

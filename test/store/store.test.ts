@@ -273,3 +273,15 @@ test('small files share the pin of their chunk, which holds no space once the re
   await collectGarbage(other.client);
   expect(replicas()).toEqual([]);
 });
+
+test('a path is resolved afresh once a directory above it has moved', async () => {
+  const store = await realStore();
+  await store.writeFile('/a/b/c/old', '');
+  await store.transact((change) => {
+    expect(change.stat('/a/b/c/old')).toBeDefined();
+    change.rename('/a/b', '/moved');
+    change.mkdir('/a/b/c/new', { parents: true });
+    expect(['/a/b/c/old', '/moved/c/new'].map((path) => change.stat(path))).toEqual([undefined, undefined]);
+  });
+  expect(Array.from(store.walk('/a/b'), ({ path }) => path)).toEqual(['/a/b/c', '/a/b/c/new']);
+});

@@ -36,9 +36,11 @@ export type FlowFlags = Partial<Interfaces.InferredFlags<typeof flowFlags>> & {
   'split-size'?: string | undefined;
 };
 
+export const isJobFile = (name: string): boolean => /\.[cm]?[jt]sx?$/.test(name);
+
 /** `args` are the job's name or file, and then values for its parameters. */
 export function flowJob([name, ...positional]: readonly string[], flags: FlowFlags): (job: Job) => Promise<void> {
-  if (!Object.hasOwn(APPS, name!) && !/\.[cm]?[jt]sx?$/.test(name!)) {
+  if (!Object.hasOwn(APPS, name!) && !isJobFile(name!)) {
     throw new SengiError('USAGE', `"${name}" is neither a built-in job nor a file of TypeScript or JavaScript`, {
       remedy: `The built-in jobs are sort, ${Object.keys(APPS).join(', ')}. For a script, use --mapper.`,
     });

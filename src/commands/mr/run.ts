@@ -1,6 +1,7 @@
-import { Args, Flags } from '@oclif/core';
+import { dirname } from 'node:path';
+import { Args, Flags, type Interfaces } from '@oclif/core';
 import { jobFlags } from '../../cli/job.js';
-import { flowFlags, flowJob } from '../../cli/mr/flow-job.js';
+import { flowFlags, flowJob, isJobFile } from '../../cli/mr/flow-job.js';
 import { JobCommand } from '../../cli/mr/job-command.js';
 import { streamingFlags, streamingJobOf } from '../../cli/mr/streaming-flags.js';
 import { sparkFlags } from '../../cli/spark-flags.js';
@@ -46,15 +47,15 @@ export default class MrRun extends JobCommand {
 
   async run(): Promise<void> {
     const { args, argv, flags, raw } = await this.parse(MrRun);
+    refuseExpandedGlob(raw);
     const isFlow = args.job !== undefined && args.job !== 'sort';
+    const flow = isFlow ? flowJob(argv as string[], flags) : undefined;
     const misplaced = (isFlow ? SCRIPT_FLAGS : Object.keys(flowFlags)).find((name) => name in flags);
     if (misplaced) {
       const kind = isFlow ? 'jobs of scripts, and sort' : 'TypeScript jobs, and built-in jobs other than sort';
       throw new SengiError('USAGE', `--${misplaced} is only for ${kind}`);
     }
-    if (isFlow) {
-      return this.runJob({ ...flags, quiet: flags.quiet || flags.explain }, flowJob(argv as string[], flags));
-    }
+    if (flow) return this.runJob({ ...flags, quiet: flags.quiet || flags.explain }, flow);
     if (argv.length > 1) {
       throw new SengiError('USAGE', `unexpected argument "${argv[1]}"`, { remedy: 'Name each input with --input.' });
     }
@@ -69,5 +70,19 @@ export default class MrRun extends JobCommand {
       splitBytes: flags['split-size'] === undefined ? undefined : parseSize(flags['split-size']),
     };
     await this.runJob(flags, async (job) => job.run(await planStreaming(job, spec)));
+  }
+}
+
+/** The shell turns `-i ./logs/*` into several words, of which the second would be taken for the job or a parameter. */
+function refuseExpandedGlob(raw: Interfaces.ParserOutput['raw']): void {
+  const job = raw.find(({ type }) => type === 'arg');
+  for (const [i, token] of raw.entries()) {
+    const before = raw[i - 1];
+    if (token.type !== 'arg' || before?.type !== 'flag' || before.flag !== 'input') continue;
+    const isSibling = token.input.includes('/') && dirname(token.input) === dirname(before.input);
+    if (!isSibling || (token === job && isJobFile(token.input))) continue;
+    throw new SengiError('USAGE', `--input takes one path, but "${token.input}" follows it`, {
+      remedy: 'Put a glob in quotes, or repeat --input. A parameter of the job goes before --input.',
+    });
   }
 }

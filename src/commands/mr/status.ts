@@ -7,6 +7,7 @@ import { printJson, printLines, writeOutput } from '../../cli/output.js';
 import { SengiCommand } from '../../cli/sengi-command.js';
 import { History } from '../../core/engine/history/history.js';
 import { statusOf } from '../../core/engine/history/status.js';
+import { concerning } from '../../core/io/path-error.js';
 
 export default class MrStatus extends SengiCommand {
   static override summary = "Show a running or ended job: its stages, counters, reducers' loads and heaviest keys";
@@ -22,7 +23,7 @@ export default class MrStatus extends SengiCommand {
     const view = new History(flags.home).open(args.job);
     if (flags.html !== undefined) {
       const page = (await import('../../core/serve/status/document.js')).savedJobPage(view);
-      return flags.html === '-' ? writeOutput(page) : writeFile(flags.html, page);
+      return flags.html === '-' ? writeOutput(page) : concerning({ shown: flags.html }, writeFile(flags.html, page));
     }
     const status = statusOf(view);
     await (flags.json ? printJson(status) : printLines(statusLines(status)));

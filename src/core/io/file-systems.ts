@@ -1,5 +1,6 @@
 // Takes a location to the file system that holds it. The store is opened only when a path asks for it.
 
+import { homedir } from 'node:os';
 import type { FileSystem } from './file-system.js';
 import { glob } from './glob.js';
 import { LocalFileSystem } from './local-file-system.js';
@@ -45,6 +46,10 @@ export class FileSystems {
     const aside = asidePath(path.replace(/\/+$/, ''));
     if (kind !== 'store' && (await this.glob({ ...location, path: aside })).length > 0) {
       const remedy = `Its replacement was cut short. What it held is in ${prefix}${aside}: rename that back.`;
+      return new PathError('NO_SUCH_FILE', prefix + path, { remedy });
+    }
+    if (path.startsWith('~/')) {
+      const remedy = `Only a shell expands ~. For a local file, write file:${homedir()}${path.slice(1)}.`;
       return new PathError('NO_SUCH_FILE', prefix + path, { remedy });
     }
     const hasLocalTwin = kind === 'store' && (await glob(this.local, location).catch(() => [])).length > 0;

@@ -1,6 +1,7 @@
 // Cuts a job's input into the shares of its tasks. The cuts depend on the files and the options alone, never on the
 // machine, so the same job gives the same parts everywhere.
-import { formatCount, MIB, plural } from '../base/units.js';
+import { SengiError } from '../base/errors.js';
+import { formatCount, formatSize, MIB, plural } from '../base/units.js';
 import type { InputFile } from './inputs.js';
 
 /** A stretch of one file. Its reader moves both ends on to the start of a record. */
@@ -22,6 +23,7 @@ export interface SplitOptions {
 }
 
 const TARGET_SPLITS = 16;
+const MAX_ASKED_SPLITS = 1_000_000;
 const MIN_SPLIT_BYTES = MIB;
 const MAX_SPLIT_BYTES = 64 * MIB;
 
@@ -34,6 +36,7 @@ const EXPANSION = 4;
 export function planSplits(files: readonly InputFile[], options: SplitOptions = {}): Split[] {
   if (options.wholeFiles) return files.map((file) => [wholeFile(file)]);
   const splitBytes = options.splitBytes ?? defaultSplitBytes(estimatedBytes(files.map(wholeFile)));
+  if (options.splitBytes !== undefined) checkSplitSize(splitBytes, files);
   const splits: Split[] = [];
   let room = 0;
   for (const file of files) {
@@ -54,6 +57,17 @@ export function planSplits(files: readonly InputFile[], options: SplitOptions = 
     }
   }
   return splits;
+}
+
+function checkSplitSize(splitBytes: number, files: readonly InputFile[]): void {
+  if (storedBytes(files.map(wholeFile)) <= splitBytes * MAX_ASKED_SPLITS) return;
+  throw new SengiError(
+    'USAGE',
+    `splits of ${formatSize(splitBytes)} would make over ${formatCount(MAX_ASKED_SPLITS)} tasks`,
+    {
+      remedy: 'Give a larger size, with a unit: --split-size 64M.',
+    },
+  );
 }
 
 /** A power of two, so that a change to one file seldom moves the cuts in the others. */

@@ -39,6 +39,9 @@ export class StoreSink implements Sink {
     }
     const check = (): Promise<Occupant> => occupantToReplace(output, overwrite, storage.inputPaths);
     await check();
+    const parent = posix.dirname(output.shown);
+    if (output.shown.startsWith('/') && !store.stat(parent) && process.cwd() !== '/' && isWithin(parent, process.cwd()))
+      context.warn(`the output ${output.shown} is in the store; for a local one, write file:${output.shown}`);
     return new StoreSink(output, store, await store.stage(), check, context);
   }
 

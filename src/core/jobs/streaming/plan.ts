@@ -127,7 +127,6 @@ export function checkOptions(spec: StreamingJob): void {
   if (codec) checkWritable(codec);
   if (codec && spec.output.location.kind === 'table')
     throw new SengiError('USAGE', '--compress is for files, not tables');
-  if (spec.splitBytes === 0) throw new SengiError('USAGE', 'a split cannot be empty');
   const sorts = totalOrder || sortBy || sortValues || partitionBy;
   const unused = scripts.findLast((script) => script.role !== 'mapper')?.role ?? (sorts && 'sort');
   if (reducers === 0 && unused) {
