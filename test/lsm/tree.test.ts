@@ -4,6 +4,8 @@ import { BlockCache } from '../../src/core/lsm/block-cache.js';
 import { hashKey } from '../../src/core/lsm/bloom.js';
 import { pickMerge } from '../../src/core/lsm/compaction.js';
 import { WriteBatch } from '../../src/core/lsm/entry.js';
+import { keyOf } from '../../src/core/lsm/keys.js';
+import { ReadStats } from '../../src/core/lsm/sstable.js';
 import { LsmTree } from '../../src/core/lsm/tree.js';
 import { Random, seeds } from '../support/random.js';
 
@@ -154,4 +156,43 @@ test('merging keeps both the number of SSTables and the rewriting logarithmic', 
   }
   expect(most).toBeLessThan(40);
   expect(written / flushed).toBeLessThan(8);
+});
+
+test.for(seeds(4))('a look-up reads only the blocks that hold its group, seed %i', async (seed) => {
+  const random = new Random(seed);
+  const filteredEnd = (view, start) => {
+    let end = start;
+    while (view.getUint8(end++) !== 0);
+    return end;
+  };
+  // Long stems make the words of the index tie, and a small cache turns most blocks away.
+  const stems = ['', 'a', 'a long stem, ', 'a long stem, and longer ', '\xff'.repeat(9)];
+  const groups = [...new Set(seeds(1500).map(() => `${random.pick(stems)}${random.below(5000)}\0`))];
+  const cache = new BlockCache(random.pick([40_000, 1 << 22]));
+  const empty = new LsmTree(new MemoryStorage(), [], { blockBytes: 150, compress: true, filteredEnd, cache });
+  const batch = new WriteBatch();
+  const sizes = groups.map(() => random.pick([1, 2, 3, 40]));
+  for (const [i, group] of groups.entries()) {
+    for (const n of seeds(sizes[i])) batch.put(bytes(group + n), bytes('v'.repeat(random.below(12))));
+  }
+  empty.apply(batch.bytes());
+  const tree = empty.successor(await empty.compact());
+  for (const i of [...groups.keys(), ...groups.keys()]) {
+    const stats = new ReadStats();
+    const cursor = tree.lookUp(keyOf(bytes(groups[i])), keyOf(bytes(`${groups[i].slice(0, -1)}\x01`)), stats);
+    let count = 0;
+    while (cursor.next()) count++;
+    expect(count).toBe(sizes[i]);
+    if (count <= 3) expect(stats.blocksRead + stats.blocksCached).toBe(1);
+  }
+});
+
+test('compression is taken up again after a stretch that gained nothing from it', async () => {
+  const random = new Random(1);
+  const tree = new LsmTree(new MemoryStorage(), [], { compress: true });
+  const batch = new WriteBatch();
+  for (let i = 1000; i < 3000; i++) batch.put(bytes(`${i}`), i < 2000 ? random.bytes(1000) : Buffer.alloc(1000));
+  tree.apply(batch.bytes());
+  const [info] = await tree.compact();
+  expect(info.bytes).toBeLessThan(1_150_000);
 });

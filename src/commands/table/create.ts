@@ -28,7 +28,7 @@ export default class TableCreate extends TableCommand {
       summary: 'The size at which a memtable is flushed (default: 32M)',
       helpValue: 'SIZE',
     }),
-    'block-size': Flags.string({ summary: "The size of an SSTable's blocks (default: 4K)", helpValue: 'SIZE' }),
+    'block-size': Flags.string({ summary: "The size of an SSTable's blocks (default: 2K)", helpValue: 'SIZE' }),
     replication: Flags.integer({ summary: "How many replicas to keep (default: the store's)", helpValue: 'N', min: 1 }),
     ...escapeFlags,
   };

@@ -20,7 +20,7 @@ const MIN_MATCH_BYTES = 4;
 const BYTES_PER_QUESTION = 384;
 
 /** Whether the output so far will do. */
-export type IsEnough = (size: number) => boolean;
+export type IsEnough = (output: DataView, size: number) => boolean;
 
 export const rawSizeOf = (packed: DataView, start: number): number => packed.getUint32(start, true);
 
@@ -37,7 +37,7 @@ export function decompressInto(
 ): void {
   for (let from = start + SIZE_BYTES, to = 0, asked = 0; ; ) {
     if (to > asked + BYTES_PER_QUESTION) {
-      if (isEnough?.(to)) return;
+      if (isEnough?.(target, to)) return;
       asked = to;
     }
     const token = packed.getUint8(from++);

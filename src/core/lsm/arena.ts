@@ -10,7 +10,7 @@ export class Arena {
 
   constructor(private readonly slabBytes: number) {}
 
-  /** Returns where the room starts. */
+  /** Returns where the room starts, which is a multiple of 16. */
   take(size: number): number {
     if (this.used + size >= this.bytes.length) {
       this.bytes = Buffer.allocUnsafeSlow(Math.max(size, this.slabBytes));
@@ -19,7 +19,7 @@ export class Arena {
       this.used = 0;
     }
     const start = this.used;
-    this.used += (size + 7) & ~7;
+    this.used += (size + 15) & ~15;
     return start;
   }
 }

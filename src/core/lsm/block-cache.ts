@@ -1,17 +1,18 @@
 // Keeps decompressed blocks in slabs, and drops the oldest slab when it is full. What it keeps is known by address, a
 // number that is never used twice, so there is no object for each block and nothing to tell when one goes.
 //
-// 0          4           8
-// | size i32 | nodes i32 | search tree | the block's bytes |
+// 0          4   16
+// | size i32 | - | the block's bytes | perhaps an entry without a value, whose key stops a cursor |
 import { MIB } from '../base/units.js';
 import { Arena } from './arena.js';
 import { Block } from './block.js';
+import { ENTRY_HEADER_BYTES, writeEntryHeader } from './entry.js';
 import { copyWords } from './keys.js';
-import { NODE_BYTES } from './search-tree.js';
 import { Shortcuts } from './shortcuts.js';
 
 const OFFERS_PER_ADMISSION = 31;
-const HEADER_BYTES = 8;
+/** So that no line of a Bloom filter lies across two of the processor's. */
+const HEADER_BYTES = 16;
 /** The addresses that a slab has. A block that needs more is alone in its slab. */
 const SLAB_SPAN = 0x100000;
 
@@ -37,11 +38,10 @@ export class BlockCache {
   }
 
   /** Returns the address of its copy, which stays at least until the next is kept. */
-  keep(block: Block, withTree = false): number {
+  keep(block: Block, stop?: Uint8Array): number {
     const { arena, slabs } = this;
     const size = block.end - block.start;
-    const nodes = withTree ? block.count : 0;
-    const at = arena.take(HEADER_BYTES + nodes * NODE_BYTES + size);
+    const at = arena.take(HEADER_BYTES + size + (stop ? ENTRY_HEADER_BYTES + stop.length : 0));
     const { bytes, view } = arena;
     if (slabs.at(-1)?.bytes !== bytes) {
       for (this.freeBytes -= bytes.length; this.freeBytes < 0 && slabs.length > 0; this.firstSlab++) {
@@ -49,11 +49,13 @@ export class BlockCache {
       }
       slabs.push(new Block(bytes, view));
     }
-    const start = at + HEADER_BYTES + nodes * NODE_BYTES;
+    const start = at + HEADER_BYTES;
     view.setInt32(at, size, true);
-    view.setInt32(at + 4, nodes, true);
     copyWords(block.view, block.start, view, start, size);
-    if (withTree) new Block(bytes, view, start, start + size).plantTree(view, at + HEADER_BYTES);
+    if (stop) {
+      writeEntryHeader(view, start + size, stop.length, 0);
+      bytes.set(stop, start + size + ENTRY_HEADER_BYTES);
+    }
     return (this.firstSlab + slabs.length - 1) * SLAB_SPAN + at;
   }
 
@@ -61,13 +63,8 @@ export class BlockCache {
   blockAt(address: number): Block | undefined {
     const slab = this.slabOf(address);
     if (!slab) return undefined;
-    const { bytes, view } = slab;
-    const at = offsetOf(address);
-    const nodes = view.getInt32(at + 4, true);
-    const start = at + HEADER_BYTES + nodes * NODE_BYTES;
-    const block = new Block(bytes, view, start, start + view.getInt32(at, true));
-    if (nodes > 0) block.useTree(view, at + HEADER_BYTES, nodes);
-    return block;
+    const start = startOf(address);
+    return new Block(slab.bytes, slab.view, start, start + slab.view.getInt32(offsetOf(address), true));
   }
 
   /** The whole of the slab that holds an address, unless it has been dropped. */
@@ -82,7 +79,7 @@ export function offsetOf(address: number): number {
   return address & (SLAB_SPAN - 1);
 }
 
-/** Where the bytes of a block without a search tree start in its slab. */
+/** Where the bytes of a block start in its slab. */
 export function startOf(address: number): number {
   return offsetOf(address) + HEADER_BYTES;
 }

@@ -2,23 +2,18 @@ import { viewOf } from '../base/bytes.js';
 import type { Arena } from './arena.js';
 import { ENTRY_HEADER_BYTES, entryEndOf, isEntryBefore, keyEndOf, writeEntryHeader } from './entry.js';
 import { copyWords, type Key, sharedBytes } from './keys.js';
-import { buildTree, closestInTree, entryInTree, lowerBoundInTree, NODE_BYTES } from './search-tree.js';
+import { buildTree, closestInTree, entryInTree, lowerBoundInTree } from './search-tree.js';
 import { touch } from './touch.js';
 
 /** A search tree over this many entries costs about as much as a binary search, so searches first pay for it. */
 const ENTRIES_PER_SEARCH = 16;
-/** Loading this much at once takes little longer than loading one line. */
-const TOUCHED_TREE_BYTES = 1024;
 
 /**
  * Entries with distinct keys, in order, that never change. Those of an SSTable's block lie end to end, and the place of
  * each is its offset. Those of a memtable's run are scattered, and the place of each is its number.
  */
 export class Block {
-  /** A search tree lies at `treeAt` of it. */
   private tree: DataView | undefined;
-  private treeAt = 0;
-  private treeSize = 0;
   private searches = 0;
   readonly isScattered: boolean;
 
@@ -34,12 +29,12 @@ export class Block {
   }
 
   get count(): number {
-    return this.tree ? this.treeSize : this.entries.length;
+    return this.entries.length;
   }
 
   /** Where the entry with that number starts in `bytes`. */
   entry(number: number): number {
-    return this.tree ? entryInTree(this.tree, this.treeAt, number) : this.entries[number]!;
+    return this.entries[number]!;
   }
 
   entryAt(place: number): number {
@@ -49,7 +44,7 @@ export class Block {
   /** The place of the first entry whose key is not before `key`. */
   placeOf(key: Key): number {
     // A block that is read once is not worth listing.
-    if (!this.tree && !this.listed) return this.walk(this.start, key);
+    if (!this.listed) return this.walk(this.start, key);
     const number = this.lowerBound(key);
     return this.isScattered ? number : number < this.count ? this.entry(number) : this.end;
   }
@@ -58,14 +53,12 @@ export class Block {
   lowerBound(key: Key): number {
     if (!this.tree) {
       if (++this.searches * ENTRIES_PER_SEARCH < this.count) return this.bisect(key);
-      this.plantTree(new DataView(new ArrayBuffer(this.count * NODE_BYTES)), 0);
+      this.tree = buildTree(this.view, this.entries);
     }
-    const { treeAt, treeSize, view } = this;
-    const tree = this.tree!;
-    if (treeSize * NODE_BYTES <= TOUCHED_TREE_BYTES) touch(tree, treeAt, treeAt + treeSize * NODE_BYTES - 1);
-    const closest = closestInTree(tree, treeAt, key);
-    this.touchEntry(entryInTree(tree, treeAt, closest));
-    return lowerBoundInTree(tree, treeAt, treeSize, view, closest, key);
+    const { tree } = this;
+    const closest = closestInTree(tree, key);
+    this.touchEntry(entryInTree(tree, closest));
+    return lowerBoundInTree(tree, this.count, this.view, closest, key);
   }
 
   /** Sorted entries of a memtable lie all over it. Reading several in a tight loop lets their cache misses overlap. */
@@ -74,7 +67,7 @@ export class Block {
   }
 
   /** A copy of an SSTable's block from one key up to another. The next key, without its value, stops a cursor there. */
-  excerpt(arena: Arena, from: Key | undefined, to: Key | undefined): Block {
+  excerpt(arena: Arena, from?: Key, to?: Key): Block {
     const start = from ? this.walk(this.start, from) : this.start;
     const last = to ? this.walk(start, to) : this.end;
     const size = (last < this.end ? keyEndOf(this.view, last) : last) - start;
@@ -95,17 +88,6 @@ export class Block {
   /** Starts to load a short entry and the key of the next. */
   touchEntry(entry: number): void {
     touch(this.view, entry, Math.min(entry + 160, this.bytes.length - 1));
-  }
-
-  plantTree(tree: DataView, at: number): void {
-    buildTree(this.view, this.entries, tree, at);
-    this.useTree(tree, at, this.entries.length);
-  }
-
-  useTree(tree: DataView, at: number, nodes: number): void {
-    this.tree = tree;
-    this.treeAt = at;
-    this.treeSize = nodes;
   }
 
   private get entries(): ArrayLike<number> {

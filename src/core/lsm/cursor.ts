@@ -8,6 +8,8 @@ import type { Probe } from './probe.js';
 import { ReadAhead, type ReadStats, type SSTable } from './sstable.js';
 
 const PREFETCH_ENTRIES = 32;
+/** A look-up that goes on past this many blocks is a scan, and its further blocks are not worth keeping. */
+const LOOK_UP_BLOCKS = 8;
 
 /** Walks one sorted source, a run of the memtable or an SSTable, in one direction. */
 export class SourceCursor {
@@ -20,6 +22,8 @@ export class SourceCursor {
   private place = 0;
   private steps = 0;
   private ahead: ReadAhead | undefined;
+  private limit: Key | undefined;
+  private lookUpBlocks = 0;
 
   constructor(
     source: Block | SSTable,
@@ -36,6 +40,7 @@ export class SourceCursor {
    */
   seek(key: Key | undefined, limit: Key | undefined): boolean {
     const { sstable, step } = this;
+    this.limit = limit;
     if (sstable) {
       const last = sstable.blockCount - 1;
       const number = key ? sstable.findBlock(key) : step > 0 ? 0 : last;
@@ -52,6 +57,7 @@ export class SourceCursor {
   /** Like `seek` to the start of a look-up. */
   find(probe: Probe, limit: Key | undefined): boolean {
     const slab = this.sstable && probe.follow(this.sstable.number);
+    this.lookUpBlocks = LOOK_UP_BLOCKS;
     if (!slab) return this.seek(probe.start, limit);
     this.stats.blocksCached++;
     this.block = slab;
@@ -77,11 +83,15 @@ export class SourceCursor {
   }
 
   private nextBlock(): boolean {
-    const { sstable, step } = this;
+    const { sstable, step, limit, stats } = this;
     this.blockNumber += step;
     if (!sstable || this.blockNumber < 0 || this.blockNumber >= sstable.blockCount) return false;
-    this.ahead ??= new ReadAhead();
-    this.block = sstable.scanBlock(this.blockNumber, this.stats, this.ahead, step < 0);
+    if (step > 0 && limit && !sstable.goesOnAfter(this.blockNumber - 1, limit)) return false;
+    if (this.lookUpBlocks-- > 0) this.block = sstable.block(this.blockNumber, stats, undefined, limit);
+    else {
+      this.ahead ??= new ReadAhead();
+      this.block = sstable.scanBlock(this.blockNumber, stats, this.ahead, step < 0);
+    }
     this.place = step > 0 ? this.block.start : this.block.count;
     return true;
   }

@@ -51,7 +51,7 @@ export function prefixEnd(prefix: Uint8Array): Buffer | undefined {
 }
 
 /** Past this, one call to memcpy beats a loop. */
-const LOOP_COPY_BYTES = 1536;
+const LOOP_COPY_BYTES = 256;
 
 /** For short ranges this is several times faster than `Buffer.copy`. They must not overlap. */
 export function copyWords(source: DataView, from: number, target: DataView, to: number, size: number): void {

@@ -1,7 +1,7 @@
 // A look-up's way to a cached entry. A group is the entries whose keys Bloom filters hold as one, such as a row, and a
 // series those whose keys differ only in their versions, such as a column. A shortcut leads to the first entry of each
-// group that lies in one block with another behind it, and in the other groups to that of each such series. So a cursor
-// that starts from one meets its limit before the block ends.
+// group that lies in one block, and in the other groups to that of each such series. The cache keeps a block's bound
+// behind it, so a cursor that starts from a shortcut meets its limit before it leaves the block.
 import type { Block } from './block.js';
 import { addressBeside, type BlockCache, offsetOf } from './block-cache.js';
 import { hashKey, type PrefixEnd } from './bloom.js';
@@ -68,34 +68,34 @@ export class Probe {
   }
 }
 
-/** For the block at an address of the cache. `before` is the last key of the block before it. */
+/** For the block at an address of the cache. `shared` is how many bytes its outer keys share with their neighbours. */
 export function addShortcuts(
   cache: BlockCache,
   address: number,
-  before: Key | undefined,
+  shared: { before: number; after: number },
   sstable: number,
   shape: KeyShape,
 ) {
   const { view, start, end } = cache.blockAt(address)!;
   const found: { hash: number; kind: number; entry: number }[] = [];
-  /** Finds the first entry of each stretch with one prefix, and returns where the first and the last of them are. */
+  /** Finds the first entry of each whole stretch with one prefix, and returns the range that those stretches cover. */
   const findStretches = (from: number, to: number, endOf: PrefixEnd, kind: number): [first: number, last: number] => {
     const count = found.length;
-    let last = from === start ? before?.view : undefined;
     let lastStart = 0;
-    let lastEnd = last ? endOf(last, 0, before!.size) : 0;
+    let lastEnd = 0;
     for (let entry = from; entry < to; entry = entryEndOf(view, entry)) {
       const keyStart = entry + ENTRY_HEADER_BYTES;
       const prefixEnd = endOf(view, keyStart, keyEndOf(view, entry));
-      if (last && compareKeys(last, lastStart, lastEnd, view, keyStart, prefixEnd) === 0) continue;
-      found.push({ hash: hashKey(view, keyStart, prefixEnd), kind, entry });
-      last = view;
+      const goesOn =
+        entry > from
+          ? compareKeys(view, lastStart, lastEnd, view, keyStart, prefixEnd) === 0
+          : entry === start && prefixEnd - keyStart <= shared.before;
+      if (!goesOn) found.push({ hash: hashKey(view, keyStart, prefixEnd), kind, entry });
       lastStart = keyStart;
       lastEnd = prefixEnd;
     }
     if (found.length === count) return [to, to];
-    // The block's last stretch may go on in the next.
-    return [found[count]!.entry, (to === end ? found.pop() : found.at(-1))!.entry];
+    return [found[count]!.entry, to === end && lastEnd - lastStart <= shared.after ? found.pop()!.entry : to];
   };
   const [first, last] = findStretches(start, end, shape.filteredEnd, GROUP);
   findStretches(start, first, shape.versionStart, SERIES);

@@ -10,24 +10,24 @@
 import { ENTRY_HEADER_BYTES, keyEndOf } from './entry.js';
 import { type Key, sharedBytes } from './keys.js';
 
-export const NODE_BYTES = 16;
+const NODE_BYTES = 16;
 const BIT = 4;
 const LEFT = 8;
 const RIGHT = 12;
 
-/** Writes the tree at `at` of `tree`. */
-export function buildTree(view: DataView, entries: ArrayLike<number>, tree: DataView, at: number): void {
-  tree.setInt32(at, entries[0]!, true);
-  tree.setInt32(at + BIT, -1, true);
-  tree.setInt32(at + RIGHT, ~0, true);
-  const rightEdge = [at];
+export function buildTree(view: DataView, entries: ArrayLike<number>): DataView {
+  const tree = new DataView(new ArrayBuffer(entries.length * NODE_BYTES));
+  tree.setInt32(0, entries[0]!, true);
+  tree.setInt32(BIT, -1, true);
+  tree.setInt32(RIGHT, ~0, true);
+  const rightEdge = [0];
   for (let n = 1; n < entries.length; n++) {
     const before = entries[n - 1]!;
     const entry = entries[n]!;
     const bit = firstDifference(view, before, view, entry + ENTRY_HEADER_BYTES, keyEndOf(view, entry));
     let parent = rightEdge.pop()!;
     while (tree.getInt32(parent + BIT, true) > bit) parent = rightEdge.pop()!;
-    const node = at + n * NODE_BYTES;
+    const node = n * NODE_BYTES;
     tree.setInt32(node, entry, true);
     tree.setInt32(node + BIT, bit, true);
     tree.setInt32(node + LEFT, tree.getInt32(parent + RIGHT, true), true);
@@ -35,31 +35,32 @@ export function buildTree(view: DataView, entries: ArrayLike<number>, tree: Data
     tree.setInt32(parent + RIGHT, n, true);
     rightEdge.push(parent, node);
   }
+  return tree;
 }
 
-export function entryInTree(tree: DataView, at: number, number: number): number {
-  return tree.getInt32(at + number * NODE_BYTES, true);
+export function entryInTree(tree: DataView, number: number): number {
+  return tree.getInt32(number * NODE_BYTES, true);
 }
 
 /** The number of an entry whose key has the longest beginning in common with `key`. */
-export function closestInTree(tree: DataView, at: number, { view, size }: Key): number {
-  let child = tree.getInt32(at + RIGHT, true);
+export function closestInTree(tree: DataView, { view, size }: Key): number {
+  let child = tree.getInt32(RIGHT, true);
   while (child > 0) {
-    const node = at + child * NODE_BYTES;
+    const node = child * NODE_BYTES;
     child = tree.getInt32(node + LEFT + 4 * bitOf(view, size, tree.getInt32(node + BIT, true)), true);
   }
   return ~child;
 }
 
 /** The number of the first of `count` entries whose key is not before `key`, given the closest. */
-export function lowerBoundInTree(tree: DataView, at: number, count: number, view: DataView, closest: number, key: Key) {
-  const differing = firstDifference(view, entryInTree(tree, at, closest), key.view, 0, key.size);
+export function lowerBoundInTree(tree: DataView, count: number, view: DataView, closest: number, key: Key) {
+  const differing = firstDifference(view, entryInTree(tree, closest), key.view, 0, key.size);
   if (differing >> 4 === key.size) return closest;
   // All the entries below the first node that tests a later bit differ from `key` in the same way.
   let low = 0;
   let high = count;
-  for (let child = tree.getInt32(at + RIGHT, true); child > 0; ) {
-    const node = at + child * NODE_BYTES;
+  for (let child = tree.getInt32(RIGHT, true); child > 0; ) {
+    const node = child * NODE_BYTES;
     const bit = tree.getInt32(node + BIT, true);
     if (bit > differing) break;
     const side = bitOf(key.view, key.size, bit);

@@ -2,34 +2,29 @@
 //
 // | data block… | index block… | root block | filter page… | footer |
 //
-// A data block is entries in key order. An index block has an entry for each of 64 data blocks, and the root one for
-// each index block: the key is that block's last, and the value its handle, | position u48 | frame size u32 |.
+// A data block is entries in key order. An index block leads to 64 data blocks, and the root to all index blocks.
 //
-// frame:   | crc32 u32 | codec u8 | payload |
-// footer:  | root's handle | data blocks u32 | filter pages u32 | version u16 |, in a frame that is not compressed
+// frame:   | codec u8 | payload | crc32 u32 |
+// footer:  | root's position u48 | root's size u32 | data blocks u32 | filter pages u32 | version u16 |, uncompressed
 //
 // Little-endian. The checksum covers the codec and payload and starts from the frame's position, so a frame that was
 // written to the wrong place fails too. Codec 0 is none; 1 is the payload's size as a u32 and then an LZ4 block.
 import { crc32 } from 'node:zlib';
-import { viewOf } from '../base/bytes.js';
 import { SengiError } from '../base/errors.js';
-import {
-  compressBlock,
-  decompressBlock,
-  decompressInto,
-  type IsEnough,
-  LZ4_SLACK_BYTES,
-  rawSizeOf,
-} from '../formats/lz4.js';
-import { copyWords } from './keys.js';
+import { KIB } from '../base/units.js';
+import { decompressBlock, decompressInto, type IsEnough, LZ4_SLACK_BYTES, rawSizeOf } from '../formats/lz4.js';
+import { Block } from './block.js';
 
-export const INDEX_FANOUT = 64;
-export const FRAME_HEADER_BYTES = 5;
-export const HANDLE_BYTES = 10;
-export const FOOTER_FRAME_BYTES = FRAME_HEADER_BYTES + HANDLE_BYTES + 10;
+const PAYLOAD_AT = 1;
+const CHECKSUM_BYTES = 4;
+export const FRAME_OVERHEAD_BYTES = PAYLOAD_AT + CHECKSUM_BYTES;
+const FOOTER_BYTES = 20;
+export const FOOTER_FRAME_BYTES = FRAME_OVERHEAD_BYTES + FOOTER_BYTES;
 const VERSION = 1;
 const PLAIN = 0;
 const LZ4 = 1;
+/** The CRC-32 of any bytes that are followed by their own. */
+const RESIDUE = 0x2144df1c;
 
 export interface Handle {
   position: number;
@@ -42,74 +37,56 @@ export interface Footer {
   filterPageCount: number;
 }
 
-/** Writes the frame at `start` of `target`, which has room for it uncompressed, and returns its size. */
-export function encodeFrame(payload: Buffer, position: number, compress: boolean, target: Buffer, start: number) {
-  const compressed = compress ? compressBlock(payload) : payload;
-  const stored = compressed.length < payload.length * 0.875 ? compressed : payload;
-  const size = FRAME_HEADER_BYTES + stored.length;
-  target[start + 4] = stored === payload ? PLAIN : LZ4;
-  target.set(stored, start + FRAME_HEADER_BYTES);
-  target.writeUInt32LE(checksum(target.subarray(start, start + size), position), start);
-  return size;
+/** Writes the frame at `start` of `target`, and returns its size. */
+export function encodeFrame(stored: Buffer, isPacked: boolean, position: number, target: Buffer, start: number) {
+  const end = start + PAYLOAD_AT + stored.length;
+  target[start] = isPacked ? LZ4 : PLAIN;
+  target.set(stored, start + PAYLOAD_AT);
+  target.writeUInt32LE(crc32(target.subarray(start, end), position >>> 0), end);
+  return FRAME_OVERHEAD_BYTES + stored.length;
 }
 
-export function isIntactFrame(frame: Buffer, position: number): boolean {
-  return frame.readUInt32LE(0) === checksum(frame, position);
+export function isIntactFrame(frame: Uint8Array, position: number): boolean {
+  return crc32(frame, position >>> 0) === RESIDUE;
 }
 
-/** The result shares no memory with `frame`. */
-export function decodeFrame(frame: Buffer): Buffer {
-  const stored = frame.subarray(FRAME_HEADER_BYTES);
-  return frame[4] === LZ4 ? decompressBlock(stored) : Buffer.from(stored);
-}
+/** A block that is too large for it is decompressed faster by the addon. */
+const scratch = new Block(Buffer.allocUnsafeSlow(16 * KIB));
 
 /**
- * Decodes the frame at the start of `source`, which has LZ4_SLACK_BYTES after it, to the start of `target`. Returns the
- * payload's size, or -1 if it may not fit.
+ * The payload of the frame at `start` of `source`, which has LZ4_SLACK_BYTES after it. It is good only while `source`
+ * is, until the next is peeked at, and as far as was enough.
  */
-export function decodeFrameInto(source: DataView, frameSize: number, target: DataView, isEnough?: IsEnough): number {
-  const isPacked = source.getUint8(4) === LZ4;
-  const size = isPacked ? rawSizeOf(source, FRAME_HEADER_BYTES) : frameSize - FRAME_HEADER_BYTES;
-  if (size + LZ4_SLACK_BYTES > target.byteLength) return -1;
-  if (isPacked) decompressInto(source, FRAME_HEADER_BYTES, frameSize, target, isEnough);
-  else copyWords(source, FRAME_HEADER_BYTES, target, 0, size);
-  return size;
-}
-
-function checksum(frame: Buffer, position: number): number {
-  return crc32(frame.subarray(4), position >>> 0);
-}
-
-export function writeHandle(view: DataView, start: number, { position, size }: Handle): void {
-  view.setUint32(start, position >>> 0, true);
-  view.setUint16(start + 4, Math.floor(position / 2 ** 32), true);
-  view.setUint32(start + 6, size, true);
-}
-
-export function decodeHandle(view: DataView, start: number): Handle {
-  const position = view.getUint32(start, true) + view.getUint16(start + 4, true) * 2 ** 32;
-  return { position, size: view.getUint32(start + 6, true) };
+export function peekFrame({ bytes, view }: Block, start: number, size: number, isEnough?: IsEnough): Block {
+  const from = start + PAYLOAD_AT;
+  const to = start + size - CHECKSUM_BYTES;
+  if (view.getUint8(start) === PLAIN) return new Block(bytes, view, from, to);
+  const rawSize = rawSizeOf(view, from);
+  if (rawSize + LZ4_SLACK_BYTES > scratch.end) return new Block(decompressBlock(bytes.subarray(from, to)));
+  decompressInto(view, from, to, scratch.view, isEnough);
+  return new Block(scratch.bytes, scratch.view, 0, rawSize);
 }
 
 export function encodeFooter({ root, blockCount, filterPageCount }: Footer): Buffer {
-  const bytes = Buffer.alloc(FOOTER_FRAME_BYTES - FRAME_HEADER_BYTES);
-  writeHandle(viewOf(bytes), 0, root);
-  bytes.writeUInt32LE(blockCount, HANDLE_BYTES);
-  bytes.writeUInt32LE(filterPageCount, HANDLE_BYTES + 4);
-  bytes.writeUInt16LE(VERSION, HANDLE_BYTES + 8);
+  const bytes = Buffer.alloc(FOOTER_BYTES);
+  bytes.writeUIntLE(root.position, 0, 6);
+  bytes.writeUInt32LE(root.size, 6);
+  bytes.writeUInt32LE(blockCount, 10);
+  bytes.writeUInt32LE(filterPageCount, 14);
+  bytes.writeUInt16LE(VERSION, 18);
   return bytes;
 }
 
-export function decodeFooter(bytes: Buffer): Footer {
-  const version = bytes.readUInt16LE(HANDLE_BYTES + 8);
+export function decodeFooter({ bytes, start }: Block): Footer {
+  const version = bytes.readUInt16LE(start + 18);
   if (version > VERSION) {
     throw new SengiError('NEWER_FORMAT', `an SSTable has format ${version}, and this sengi reads up to ${VERSION}`, {
       remedy: 'Upgrade sengi.',
     });
   }
   return {
-    root: decodeHandle(viewOf(bytes), 0),
-    blockCount: bytes.readUInt32LE(HANDLE_BYTES),
-    filterPageCount: bytes.readUInt32LE(HANDLE_BYTES + 4),
+    root: { position: bytes.readUIntLE(start, 6), size: bytes.readUInt32LE(start + 6) },
+    blockCount: bytes.readUInt32LE(start + 10),
+    filterPageCount: bytes.readUInt32LE(start + 14),
   };
 }

@@ -1,30 +1,28 @@
 import assert from 'node:assert';
 import { KIB, MIB } from '../base/units.js';
-import { listEntries } from './block.js';
+import { compressBlock } from '../formats/lz4.js';
 import { buildFilter, FILTER_PAGE_BYTES, hashEntry, type PrefixEnd, wholeKey } from './bloom.js';
 import { ENTRY_HEADER_BYTES, keyEndOf, TOMBSTONE, valueSizeOf, WriteBatch } from './entry.js';
-import { compareKeys, copyWords } from './keys.js';
-import {
-  encodeFooter,
-  encodeFrame,
-  FRAME_HEADER_BYTES,
-  HANDLE_BYTES,
-  type Handle,
-  INDEX_FANOUT,
-  writeHandle,
-} from './sstable-format.js';
+import { encodeIndex, INDEX_FANOUT } from './index-block.js';
+import { compareKeys, sharedBytes } from './keys.js';
+import { encodeFooter, encodeFrame, FRAME_OVERHEAD_BYTES } from './sstable-format.js';
 import type { SSTableInfo, SSTableOutput } from './storage.js';
 
 export interface SSTableOptions {
-  /** The size at which a block ends, before compression. */
+  /** The size, before compression, past which a block ends: between two groups of keys, or else at twice this. */
   blockBytes?: number;
   compress?: boolean;
   /** Where the part of a key that the Bloom filter holds ends. By default it holds whole keys. */
   filteredEnd?: PrefixEnd;
 }
 
-export const DEFAULT_BLOCK_BYTES = 4 * KIB;
+export const DEFAULT_BLOCK_BYTES = 2 * KIB;
 const DRAIN_BYTES = MIB;
+/** A block that compression leaves larger than this share of itself is stored as it is, and read faster. */
+const WORTHWHILE_SHARE = 0.875;
+/** Each time that this many blocks in a row have not been worth it, one more goes untried after each that is not. */
+const FAILURES_PER_SKIP = 4;
+const MAX_SKIPS = 16;
 
 /** Takes entries in rising order of key, without waiting. The caller awaits `drain()` whenever `full` is set. */
 export class SSTableWriter {
@@ -35,7 +33,12 @@ export class SSTableWriter {
   private readonly block = new WriteBatch(16 * KIB);
   private lastEntry = 0;
   private firstKey: Buffer | undefined;
-  private readonly indexBlocks: WriteBatch[] = [];
+  /** Of the data blocks that no index block has yet. */
+  private bounds: Buffer[] = [];
+  private positions = [0];
+  private readonly indexBlocks: { bytes: Buffer; bound: Buffer }[] = [];
+  private failures = 0;
+  private skips = 0;
   private blockCount = 0;
   private hashes = new Int32Array(KIB);
   private hashCount = 0;
@@ -56,11 +59,21 @@ export class SSTableWriter {
     const keyStart = entry + ENTRY_HEADER_BYTES;
     const keyEnd = keyEndOf(source, entry);
     const lastStart = lastEntry + ENTRY_HEADER_BYTES;
-    if (this.entries++ > 0) {
-      assert(compareKeys(block.view, lastStart, keyEndOf(block.view, lastEntry), source, keyStart, keyEnd) < 0);
+    const lastEnd = keyEndOf(block.view, lastEntry);
+    if (this.entries++ > 0) assert(compareKeys(block.view, lastStart, lastEnd, source, keyStart, keyEnd) < 0);
+    const beginsGroup = this.addHash(hashEntry(source, entry, this.options.filteredEnd ?? wholeKey));
+    if (block.size >= (beginsGroup ? 1 : 2) * this.blockBytes) {
+      const shared = sharedBytes(
+        block.view,
+        lastStart,
+        source,
+        keyStart,
+        Math.min(lastEnd - lastStart, keyEnd - keyStart),
+      );
+      const bound = Buffer.allocUnsafe(shared + 1);
+      for (let i = 0; i <= shared; i++) bound[i] = source.getUint8(keyStart + i);
+      this.endBlock(bound);
     }
-    if (block.size >= this.blockBytes) this.endBlock();
-    this.addHash(hashEntry(source, entry, this.options.filteredEnd ?? wholeKey));
     if (valueSizeOf(source, entry) === TOMBSTONE) this.tombstones++;
     this.lastEntry = block.size;
     block.copy(source, entry);
@@ -74,13 +87,13 @@ export class SSTableWriter {
 
   /** Needs at least one entry. */
   async finish(): Promise<SSTableInfo> {
-    this.endBlock();
-    const rootBlock = new WriteBatch();
-    for (const index of this.indexBlocks) {
-      const last = listEntries(index.view, index.size).at(-1)!;
-      addToIndex(rootBlock, index.view, last, this.addFrame(index.bytes(), this.options.compress));
-    }
-    const root = this.addFrame(rootBlock.bytes(), this.options.compress);
+    const lastKey = keyAt(this.block, this.lastEntry);
+    this.endBlock(Buffer.concat([lastKey], lastKey.length + 1));
+    if (this.bounds.length > 0) this.endIndexBlock();
+    const positions = [this.position, ...this.indexBlocks.map(({ bytes }) => this.addBlock(bytes))];
+    const position = this.position;
+    const bounds = this.indexBlocks.map(({ bound }) => bound);
+    const root = { position, size: this.addBlock(encodeIndex(this.firstKey!, bounds, positions)) - position };
     const filter = buildFilter(this.hashes.subarray(0, this.hashCount));
     for (let at = 0; at < filter.length; at += FILTER_PAGE_BYTES)
       this.addFrame(filter.subarray(at, at + FILTER_PAGE_BYTES));
@@ -95,52 +108,57 @@ export class SSTableWriter {
       entries: this.entries,
       tombstones: this.tombstones,
       firstKey: this.firstKey!,
-      lastKey: keyAt(this.block, this.lastEntry),
+      lastKey,
     };
   }
 
-  private addHash(hash: number): void {
-    if (this.hashCount > 0 && this.hashes[this.hashCount - 1] === hash) return;
+  /** False if it is the same as the last. */
+  private addHash(hash: number): boolean {
+    if (this.hashCount > 0 && this.hashes[this.hashCount - 1] === hash) return false;
     if (this.hashCount === this.hashes.length) {
       const larger = new Int32Array(2 * this.hashCount);
       larger.set(this.hashes);
       this.hashes = larger;
     }
     this.hashes[this.hashCount++] = hash;
+    return true;
   }
 
-  private endBlock(): void {
-    const { block } = this;
-    this.firstKey ??= keyAt(block, 0);
-    if (this.blockCount++ % INDEX_FANOUT === 0) this.indexBlocks.push(new WriteBatch(4 * KIB));
-    addToIndex(
-      this.indexBlocks.at(-1)!,
-      block.view,
-      this.lastEntry,
-      this.addFrame(block.bytes(), this.options.compress),
-    );
-    block.size = 0;
+  private endBlock(bound: Buffer): void {
+    this.firstKey ??= keyAt(this.block, 0);
+    this.positions.push(this.addBlock(this.block.bytes()));
+    this.block.size = 0;
+    this.blockCount++;
+    if (this.bounds.push(bound) === INDEX_FANOUT) this.endIndexBlock();
   }
 
-  private addFrame(payload: Buffer, compress = false): Handle {
-    const needed = this.framesSize + FRAME_HEADER_BYTES + payload.length;
+  private endIndexBlock(): void {
+    const { bounds, indexBlocks } = this;
+    const bytes = encodeIndex(indexBlocks.at(-1)?.bound ?? this.firstKey!, bounds, this.positions);
+    indexBlocks.push({ bytes, bound: Buffer.copyBytesFrom(bounds.at(-1)!) });
+    this.bounds = [];
+    this.positions = [this.position];
+  }
+
+  /** Returns where its frame ends. */
+  private addBlock(payload: Buffer): number {
+    if (!this.options.compress || this.skips-- > 0) return this.addFrame(payload);
+    const packed = compressBlock(payload);
+    const isWorthwhile = packed.length < payload.length * WORTHWHILE_SHARE;
+    this.failures = isWorthwhile ? 0 : this.failures + 1;
+    this.skips = Math.min(MAX_SKIPS, Math.floor(this.failures / FAILURES_PER_SKIP));
+    return this.addFrame(isWorthwhile ? packed : payload, isWorthwhile);
+  }
+
+  private addFrame(stored: Buffer, isPacked = false): number {
+    const needed = this.framesSize + FRAME_OVERHEAD_BYTES + stored.length;
     if (needed > this.frames.length) this.frames = Buffer.concat([this.frames], 2 * needed);
-    const { position } = this;
-    const size = encodeFrame(payload, position, compress, this.frames, this.framesSize);
+    const size = encodeFrame(stored, isPacked, this.position, this.frames, this.framesSize);
     this.framesSize += size;
     this.position += size;
     this.full = this.framesSize >= DRAIN_BYTES;
-    return { position, size };
+    return this.position;
   }
-}
-
-/** `last` is the last entry of the block that has the handle. */
-function addToIndex(index: WriteBatch, source: DataView, last: number, handle: Handle): void {
-  const keySize = keyEndOf(source, last) - last - ENTRY_HEADER_BYTES;
-  const keyStart = index.begin(keySize + HANDLE_BYTES);
-  copyWords(source, last + ENTRY_HEADER_BYTES, index.view, keyStart, keySize);
-  writeHandle(index.view, keyStart + keySize, handle);
-  index.end(keySize, HANDLE_BYTES);
 }
 
 function keyAt({ buffer, view }: WriteBatch, entry: number): Buffer {

@@ -128,22 +128,22 @@ export class LsmTree {
   /** Rising keys that cut the SSTables' bytes in a range into about equal parts. Some may be equal or outside it. */
   cutPoints(range: KeyRange, parts: number): Buffer[] {
     const [start, end] = boundsOf(range);
-    const samples: { key: Buffer; bytes: number }[] = [];
+    const samples: { key: Buffer; bytes: number; sstable: SSTable; block: number }[] = [];
     for (const sstable of this.sstables.filter((each) => each.overlaps(start, end))) {
       const [from, to] = sstable.blocksWithin(start, end);
       const stride = Math.ceil((to - from) / (SAMPLES_PER_PART * parts));
       const bytes = (sstable.info.bytes * stride) / sstable.blockCount;
       for (let block = from + (stride >> 1); block < to; block += stride)
-        samples.push({ key: sstable.lastKeyOf(block), bytes });
+        samples.push({ key: sstable.boundOf(block), bytes, sstable, block });
     }
     const partBytes = samples.reduce((sum, { bytes }) => sum + bytes, 0) / parts;
     const cuts: Buffer[] = [];
     let passed = 0;
-    for (const { key, bytes } of samples.sort((a, b) => a.key.compare(b.key))) {
+    for (const { bytes, sstable, block } of samples.sort((a, b) => a.key.compare(b.key))) {
       passed += bytes;
-      if (passed >= partBytes * (cuts.length + 1) && cuts.length < parts - 1) cuts.push(key);
+      if (passed >= partBytes * (cuts.length + 1) && cuts.length < parts - 1) cuts.push(sstable.keyAfter(block));
     }
-    return cuts;
+    return cuts.sort(Buffer.compare);
   }
 
   /** A snapshot. What is applied to either tree afterwards does not show in the other. */

@@ -76,7 +76,7 @@ export interface TableOptions {
   tabletBytes?: number;
   /** A tablet's memtable is flushed when it passes this size. Default: 32 MiB. */
   memtableBytes?: number;
-  /** The size of an SSTable's blocks before compression. Default: 4 KiB. */
+  /** The size of an SSTable's blocks before compression. Default: 2 KiB. */
   blockBytes?: number;
   /** Default: the store's. */
   replication?: number;
