@@ -1,6 +1,7 @@
 // Random chains of operators, on real workers with little memory, against the same done with arrays.
+import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { flow, runJob } from '../../src/index.js';
+import { defineJob, flow, runJob } from '../../src/index.js';
 import { Random } from '../support/random.js';
 import { temporaryDirectory } from '../support/sandbox.js';
 
@@ -154,4 +155,26 @@ test.for([
   );
   const byName = Object.fromEntries(counters.map(({ name, value }) => [name, value]));
   expect(byName).toMatchObject({ computed: 2, [`Cached partitions read from ${place}`]: 4 });
+});
+
+test('values of 1, which are counted, stay ahead of the other values that follow them', async () => {
+  const random = new Random(3);
+  const keys = ['a', 'é', '', '\x01', 'eleven char', 'twelve chars', '7'];
+  const pairs = Array.from({ length: 6000 }, (_, i) => [random.pick(keys), i < 5000 ? 1 : random.below(3)]);
+  const expected = sorted(withValues(grouped(pairs), (values) => values.join('')));
+  const { result } = await run(({ from }) => from(pairs).reduceByKey((a, b) => `${a}${b}`));
+  expect(sorted(result)).toEqual(expected);
+
+  const input = `${temporaryDirectory()}/pairs.txt`;
+  writeFileSync(input, pairs.map(([key, value]) => `${key}${value}${random.pick('.,')}\n`).join(''));
+  const job = defineJob({
+    map(line, { emit, emitText }) {
+      const bytes = Buffer.from(line.padEnd(100));
+      if (line.endsWith('.')) emit(line.slice(0, -2), Number(line.at(-2)));
+      else emitText(bytes, 0, Buffer.byteLength(line) - 2, Number(line.at(-2)));
+    },
+    reduce: (_, values) => [...values].join(''),
+  });
+  const options = { home: `${temporaryDirectory()}/home`, input: `file:${input}` };
+  expect(sorted((await runJob(job, options)).result)).toEqual(expected);
 });

@@ -112,7 +112,7 @@ export class Dataset<out T> {
   /** `fn` must give the same result however the values are grouped, since each task first folds its own. */
   reduceByKey<K extends Key, V>(this: Pairs<K, V>, fn: (a: V, b: V) => V, options?: ShuffleOptions): Dataset<[K, V]> {
     const reader = this.#stepOf('reduceByKey', synchronous('reduceByKey', fn));
-    return this.#shuffled(step('combine by key', 'writePairs', { reduce: reader.code.args }), reader, options);
+    return this.#shuffled(step('combine by key', 'combinePairs', reader.code.args), reader, options);
   }
 
   /** Each key with its values in input order. With `fn`, they need not fit in memory: it goes through them once. */

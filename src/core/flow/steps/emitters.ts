@@ -1,14 +1,10 @@
 // Where the pairs that a job's functions emit can go.
-import { viewOf } from '../../base/bytes.js';
 import { decodeText } from '../../formats/text/lossless.js';
-import { CountCache } from '../../shuffle/count-cache.js';
 import { PrefixPartitioner } from '../../shuffle/partitioner.js';
-import { RecordBuilder, type RecordSink } from '../../shuffle/records.js';
-import { SLACK_BYTES } from '../../shuffle/wide-bytes.js';
 import { BadValueError } from '../codec/bad-value.js';
-import { isBareString, STRING, writeKey } from '../codec/keys.js';
-import { writeValue } from '../codec/values.js';
+import { writeKey } from '../codec/keys.js';
 import type { JobContext } from '../define.js';
+import type { PairWriter } from './pair-writer.js';
 
 export type Emitters = Pick<JobContext, 'emit' | 'emitText'>;
 
@@ -16,70 +12,11 @@ export function toBatch(batch: unknown[]): Emitters {
   return withText((key, value) => void batch.push([key, value]));
 }
 
-/** Writes pairs as records. For as long as every value is 1, which is stored as that byte, keys are counted instead. */
-export class PairWriter {
-  readonly out: RecordBuilder;
-  private readonly ones: CountCache;
-  private readonly source = new Source();
-
-  constructor(sink: RecordSink) {
-    this.out = new RecordBuilder(sink);
-    this.ones = new CountCache(sink, 1);
-  }
-
-  write(key: unknown, value: unknown): void {
-    if (value === 1 && isBareString(key) && this.ones.addAscii(key)) return;
-    writeKey(this.out, key);
-    this.endWith(value);
-  }
-
-  writeText(bytes: Buffer, start: number, end: number, value: unknown): void {
-    const { source } = this;
-    if (!source.isWide(bytes, start, end) || source.view.getUint8(start) <= STRING) {
-      this.write(decodeText(bytes, start, end), value);
-    } else if (value !== 1 || !this.ones.addBytes(source.view, start, end - start)) {
-      this.out.append(source.view, start, end);
-      this.endWith(value);
-    }
-  }
-
-  finish(): void {
-    this.ones.close();
-    this.out.flush();
-  }
-
-  /** Ends the record whose key is in `out`. */
-  endWith(value: unknown): void {
-    const { out } = this;
-    if (value !== 1) this.ones.close(); // What it counted came first.
-    out.endKey();
-    writeValue(out, value);
-    out.endRecord();
-  }
-}
-
 export function toShuffle(pairs: PairWriter): Emitters {
   return {
     emit: (key, value) => pairs.write(key, value),
     emitText: (bytes, start, end, value) => pairs.writeText(bytes, start, end, value),
   };
-}
-
-/** The buffer that keys were last taken from. */
-class Source {
-  view: DataView = viewOf(new Uint8Array());
-  private bytes: Buffer | undefined;
-  private wideEnd = 0;
-
-  /** Whether the stretch can be read a word at a time, through `view`, without leaving the memory behind the buffer. */
-  isWide(bytes: Buffer, start: number, end: number): boolean {
-    if (bytes !== this.bytes) {
-      this.bytes = bytes;
-      this.view = viewOf(new Uint8Array(bytes.buffer, bytes.byteOffset));
-      this.wideEnd = Math.min(bytes.length, this.view.byteLength - SLACK_BYTES);
-    }
-    return start >= 0 && start < end && end <= this.wideEnd;
-  }
 }
 
 export function toPartitions(pairs: PairWriter, partitionOf: (key: unknown) => number, partitions: number): Emitters {

@@ -1,6 +1,6 @@
 // Steps on both sides of a shuffle by key.
 import { PreCombiner } from '../../shuffle/pre-combiner.js';
-import { RecordBuilder } from '../../shuffle/records.js';
+import { RecordBuilder, type Records } from '../../shuffle/records.js';
 import type { Shipment } from '../closures/shipment.js';
 import { BadValueError, checkPair, MAX_DEPTH } from '../codec/bad-value.js';
 import { identityOf, writeKey } from '../codec/keys.js';
@@ -8,20 +8,21 @@ import { writeValue } from '../codec/values.js';
 import type { StepContext } from '../graph/step.js';
 import { combining, GroupReader } from './group-reader.js';
 import { isIterator } from './narrow.js';
+import { PairWriter } from './pair-writer.js';
 import { BATCH_BYTES, BATCH_ELEMENTS, lastStep, restore } from './user-code.js';
 
 export interface PairArgs {
   /** For a join, the byte ahead of each value that says which side it is from. */
   side?: number;
-  reduce?: Shipment;
 }
+
+type Reduce = (a: unknown, b: unknown) => unknown;
 
 export const LEFT = 0;
 export const RIGHT = 1;
 
-export const writePairs = lastStep(async (input, { side, reduce }: PairArgs, context) => {
-  const combiner = reduce && new PreCombiner(context.shuffle(), combining(folding(reduce, context)));
-  const out = new RecordBuilder(combiner ?? context.shuffle());
+export const writePairs = lastStep(async (input, { side }: PairArgs, context) => {
+  const out = new RecordBuilder(context.shuffle());
   for await (const batch of input) {
     for (let i = 0; i < batch.length; i++) {
       const pair = batch[i];
@@ -34,8 +35,39 @@ export const writePairs = lastStep(async (input, { side, reduce }: PairArgs, con
     }
   }
   out.flush();
-  combiner?.flush();
 });
+
+/** Reduces each key's values as far as that is cheap before the shuffle. */
+export const combinePairs = lastStep(async (input, shipment: Shipment, context) => {
+  const reduce = restore<Reduce>(shipment, context);
+  const shuffle = context.shuffle();
+  const combiner = new PreCombiner(shuffle, combining(folding(reduce)));
+  const totals = new RecordBuilder(shuffle);
+  const writer = new PairWriter(combiner, { add: (counts) => reduceOnes(counts, reduce, totals) });
+  for await (const batch of input) writeBatch(batch, writer);
+  writer.finish();
+  combiner.flush();
+});
+
+function writeBatch(pairs: unknown[], writer: PairWriter): void {
+  for (let i = 0; i < pairs.length; i++) {
+    const pair = pairs[i];
+    checkPair(pair);
+    writer.write(pair[0], pair[1]);
+  }
+}
+
+function reduceOnes({ view, bounds, repeats, count }: Records, reduce: Reduce, out: RecordBuilder): void {
+  for (let i = 0; i < count; i++) {
+    let total: unknown = 1;
+    for (let left = repeats[i]!; left > 0; left--) total = reduce(total, 1);
+    out.append(view, bounds[3 * i]!, bounds[3 * i + 1]!);
+    out.endKey();
+    writeValue(out, total);
+    out.endRecord();
+  }
+  out.flush();
+}
 
 /** Each element is a key. One that cannot be, such as a row, is stored beside a key that stands for it. */
 export const writeKeys = lastStep(async (input, _: unknown, context) => {
@@ -82,7 +114,7 @@ export function readKeys(_: unknown, __: unknown, context: StepContext): Iterabl
 }
 
 export function reduceByKey(_: unknown, reduce: Shipment, context: StepContext): Iterable<unknown[]> {
-  const fold = folding(reduce, context);
+  const fold = folding(restore<Reduce>(reduce, context));
   return eachGroup(new GroupReader(context.read(), context), (group) => [group.key(), fold(group)]);
 }
 
@@ -115,8 +147,7 @@ function arrayOf(values: Iterable<unknown>): unknown[] {
   return array;
 }
 
-function folding(shipment: Shipment, context: StepContext): (group: GroupReader) => unknown {
-  const reduce = restore<(a: unknown, b: unknown) => unknown>(shipment, context);
+function folding(reduce: Reduce): (group: GroupReader) => unknown {
   return (group) => {
     let total = group.value();
     while (group.hasValue()) total = reduce(total, group.value());

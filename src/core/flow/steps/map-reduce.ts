@@ -9,9 +9,10 @@ import type { Shipment } from '../closures/shipment.js';
 import { checkPair } from '../codec/bad-value.js';
 import type { AnyJob, JobContext } from '../define.js';
 import type { StepContext } from '../graph/step.js';
-import { type Emitters, PairWriter, toBatch, toPartitions, toShuffle } from './emitters.js';
+import { type Emitters, toBatch, toPartitions, toShuffle } from './emitters.js';
 import { combining, GroupReader } from './group-reader.js';
 import { isAsyncIterable, isIterator, iterableOf, spread } from './narrow.js';
+import { PairWriter } from './pair-writer.js';
 import { currentFile } from './read.js';
 import { addToCounter, BATCH_BYTES, BATCH_ELEMENTS, type Batches, lastStep, restore } from './user-code.js';
 
