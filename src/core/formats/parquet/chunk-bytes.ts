@@ -1,7 +1,6 @@
-import type { ColumnMetaData } from 'hyparquet';
 import { readExactly } from '../data-file.js';
 import type { DataFile } from '../format.js';
-import { chunkStart } from './footer.js';
+import type { Chunk } from './row-group.js';
 import type { Spare } from './spare.js';
 
 /** Slides over the stored bytes of a column chunk. It holds `aheadBytes` of them, or more if a page is longer. */
@@ -13,12 +12,12 @@ export class ChunkBytes {
 
   constructor(
     private readonly file: DataFile,
-    chunk: ColumnMetaData,
+    chunk: Chunk,
     private readonly aheadBytes: number,
     private readonly buffer: Spare<Uint8Array>,
   ) {
-    this.position = chunkStart(chunk);
-    this.end = Math.min(file.size, this.position + Number(chunk.total_compressed_size));
+    this.position = chunk.start;
+    this.end = Math.min(file.size, this.position + chunk.storedBytes);
   }
 
   get left(): number {

@@ -1,6 +1,6 @@
 // Takes apart the pages of a column chunk. hyparquet's own loop over them passes over checksums, and holds them all.
 import { crc32 } from 'node:zlib';
-import type { ColumnMetaData, Compressors, PageHeader, SchemaTree } from 'hyparquet';
+import type { Compressors, PageHeader, SchemaTree } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
@@ -9,6 +9,7 @@ import { KIB, MIB } from '../../base/units.js';
 import type { DataFile } from '../format.js';
 import { ChunkBytes } from './chunk-bytes.js';
 import { type Take, ValueDecoder } from './page-values.js';
+import type { Chunk } from './row-group.js';
 import { countOf, isAllOnes, RunReader } from './run-lengths.js';
 import { Spare } from './spare.js';
 
@@ -43,7 +44,7 @@ export class PageReader {
     this.values = new ValueDecoder(path.at(-1)!);
   }
 
-  async *pages(file: DataFile, chunk: ColumnMetaData, aheadBytes: number, codecs: Compressors): AsyncGenerator<Page> {
+  async *pages(file: DataFile, chunk: Chunk, aheadBytes: number, codecs: Compressors): AsyncGenerator<Page> {
     const bytes = new ChunkBytes(file, chunk, aheadBytes, this.buffer);
     const expand = (body: Uint8Array, size: number): Uint8Array => decompressPage(body, size, chunk.codec, codecs);
     this.values.setDictionary(new Uint8Array(0), 0);
@@ -57,7 +58,7 @@ export class PageReader {
       if (entries) this.values.setDictionary(expand(body, header.uncompressed_page_size), entries.num_values);
       const data = header.data_page_header ?? header.data_page_header_v2;
       if (!data) continue;
-      if (!(data.num_values >= 0 && data.num_values <= chunk.num_values))
+      if (!(data.num_values >= 0 && data.num_values <= chunk.values))
         throw new Error(`a page of "${this.name}" has too many values`);
       yield this.open(header, body, expand);
     }

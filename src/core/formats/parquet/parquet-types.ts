@@ -31,6 +31,9 @@ export function isNested({ element, children }: SchemaTree): boolean {
   return children.length > 0 || element.repetition_type === 'REPEATED';
 }
 
+export const leavesOf = (field: SchemaTree): SchemaTree[] =>
+  field.children.length > 0 ? field.children.flatMap(leavesOf) : [field];
+
 export function readingOf(field: SchemaTree, { asLeaf = false } = {}): Reading {
   const { name, type: physical, converted_type: converted = '', logical_type: logical } = field.element;
   const as = (type: ColumnType, convert: Convert, more = {}) => ({ column: { name, type, ...more }, convert });

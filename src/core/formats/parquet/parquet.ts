@@ -1,18 +1,18 @@
 // Parquet, on hyparquet. A split holds the row groups that begin in it. Each column is read a page at a time, and
 // only if it is asked for, so memory holds one page of each and not a whole row group.
 import { brotliDecompressSync, gunzipSync } from 'node:zlib';
-import type { ColumnMetaData, Compressors, RowGroup, SchemaTree } from 'hyparquet';
-import { parquetSchema } from 'hyparquet/src/metadata.js';
+import type { Compressors, SchemaTree } from 'hyparquet';
 import { getSchemaPath } from 'hyparquet/src/schema.js';
 
 import { MIB } from '../../base/units.js';
 import { ColumnBatch } from '../column-batch.js';
 import type { ByteRange, DataFile, Format, Layout, ReadOptions } from '../format.js';
 import { type Cursor, FlatCursor } from './cursor.js';
-import { asMalformed, chunksOf, groupStart, mayHold, readFooter, summarize } from './footer.js';
+import { asMalformed, readFooter, summarize } from './footer.js';
 import { NestedCursor } from './nested.js';
 import { PageReader } from './pages.js';
-import { isNested, readingOf } from './parquet-types.js';
+import { isNested, leavesOf, readingOf } from './parquet-types.js';
+import type { Chunk, RowGroup } from './row-group.js';
 
 const AHEAD_BYTES = 8 * MIB;
 
@@ -24,8 +24,12 @@ const MAX_BATCH_ROWS = 16_000;
 export const parquet: Format = {
   async inspect(file, format) {
     const footer = await readFooter(file);
-    const columns = parquetSchema(footer).children.map((field) => readingOf(field).column);
-    return { format, columns, dataStart: 0, summary: summarize(footer, columns) };
+    try {
+      const columns = footer.fields.map((field) => readingOf(field).column);
+      return { format, columns, dataStart: 0, summary: summarize(footer) };
+    } catch (error) {
+      throw asMalformed(error, file, 'the footer');
+    }
   },
   readBatches,
   async loadWriter() {
@@ -41,20 +45,18 @@ async function* readBatches(
   options: ReadOptions,
 ): AsyncGenerator<ColumnBatch> {
   const footer = await readFooter(file);
-  const fields = parquetSchema(footer).children.filter(
-    ({ element }) => options.columns?.includes(element.name) ?? true,
-  );
+  const fields = footer.fields.filter(({ element }) => options.columns?.includes(element.name) ?? true);
   const columns = fields.map((field) => readingOf(field).column);
   const readers = fields.map((field) =>
     leavesOf(field).map(({ path }) => new PageReader(getSchemaPath(footer.schema, path))),
   );
   let nextRow = 0;
-  for (const [index, group] of footer.row_groups.entries()) {
+  for (const [index, group] of footer.groups.entries()) {
     const firstRow = nextRow;
-    nextRow += Number(group.num_rows);
-    if (nextRow === firstRow || groupStart(group) < split.start || groupStart(group) >= split.end) continue;
-    if (!mayHold(group, columns, options.ranges)) continue;
+    nextRow += group.rows;
+    if (group.start < split.start || group.start >= split.end) continue;
     try {
+      if (!group.mayHold(fields, options.ranges)) continue;
       const cursors = await openCursors(file, group, fields, readers, options);
       for (let row = firstRow; row < nextRow; ) {
         const start = row;
@@ -74,9 +76,6 @@ async function* readBatches(
   }
 }
 
-const leavesOf = (field: SchemaTree): SchemaTree[] =>
-  field.children.length > 0 ? field.children.flatMap(leavesOf) : [field];
-
 /** `readers` has one for each leaf of each field. Each chunk reads ahead in proportion to its size. */
 async function openCursors(
   file: DataFile,
@@ -85,26 +84,24 @@ async function openCursors(
   readers: readonly PageReader[][],
   { aheadBytes = AHEAD_BYTES }: ReadOptions,
 ): Promise<Cursor[]> {
-  const chunks = fields.map(({ element }) => chunksOf(group, element.name));
+  const chunks = fields.map((field) => leavesOf(field).map((leaf) => group.chunk(leaf)));
   const codecs = await loadDecompressors(chunks.flat());
-  const sizeOf = (chunk: ColumnMetaData): number => Number(chunk.total_compressed_size);
-  const share = aheadBytes / chunks.flat().reduce((sum, chunk) => sum + sizeOf(chunk), 1);
+  const share = aheadBytes / chunks.flat().reduce((sum, { storedBytes }) => sum + storedBytes, 1);
   return fields.map((field, i) => {
     const { name } = field.element;
-    if (chunks[i]!.length !== readers[i]!.length) throw new Error(`"${name}" does not have its chunks`);
     const leaves = chunks[i]!.map((chunk, leaf) => {
       const reader = readers[i]![leaf]!;
-      return { reader, pages: reader.pages(file, chunk, Math.ceil(share * sizeOf(chunk)), codecs) };
+      return { reader, pages: reader.pages(file, chunk, Math.ceil(share * chunk.storedBytes), codecs) };
     });
     if (isNested(field)) return new NestedCursor(field, leaves);
-    if (chunks[i]![0]!.num_values !== group.num_rows) throw new Error(`"${name}" has a wrong count of rows`);
+    if (chunks[i]![0]!.values !== group.rows) throw new Error(`"${name}" has a wrong count of rows`);
     return new FlatCursor(name, leaves[0]!.pages);
   });
 }
 
 let snappy: Promise<Compressors['SNAPPY']> | undefined;
 
-async function loadDecompressors(chunks: readonly ColumnMetaData[]): Promise<Compressors> {
+async function loadDecompressors(chunks: readonly Chunk[]): Promise<Compressors> {
   const uses = (prefix: string): boolean => chunks.some((chunk) => chunk.codec.startsWith(prefix));
   if (uses('SNAPPY')) snappy ??= import('hysnappy').then((library) => library.snappyUncompressor());
   return {
