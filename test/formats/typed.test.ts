@@ -182,6 +182,43 @@ describe('Parquet and DuckDB', () => {
     ]);
   });
 
+  test.for(['snappy', 'gzip', 'zstd', 'uncompressed'])('reads large pages in parts, with %s', async (codec) => {
+    const count = 300_000;
+    const expected = {
+      i: (n) => n * 2 ** 30,
+      d: (n) => (n % 50 ? n / 4 : null),
+      s: (n) => (n % 7 && n < 290_000 ? `é${n === 9 ? 'x'.repeat(600_000) : n * n}` : null),
+      l: (n) => [n, -n].slice(0, n % 3),
+    };
+    const file = await copied(
+      `select n << 30 as i, if(n % 50 = 0, null, n / 4) as d, [n, -n][1:n % 3] as l,
+        if(n % 7 = 0 or n >= 290000, null, 'é' || if(n = 9, repeat('x', 600000), (n * n)::varchar)) as s from range(${count}) t(n)`,
+      `, row_group_size ${count}, compression ${codec}`,
+    );
+    let [n, wrong, largestRead] = [0, 0, 0];
+    const read = (target, position) => {
+      largestRead = Math.max(largestRead, target.length);
+      return file.read(target, position);
+    };
+    for await (const batch of readBatches({ ...file, read }, await inspect(file), undefined, { aheadBytes: 1000 })) {
+      for (const [name, valueAt] of Object.entries(expected))
+        wrong += Number(
+          JSON.stringify(batch.column(name)) !== JSON.stringify(Array.from(batch, (_, i) => valueAt(n + i))),
+        );
+      n += batch.length;
+    }
+    expect([n, wrong]).toEqual([count, 0]);
+    expect(largestRead).toBeLessThanOrEqual(2 ** 19);
+  });
+
+  test('reads a large page of dictionary indexes in parts', async () => {
+    const file = await copied('select (n * n % 40009)::int as k from range(1500000) t(n)', ', row_group_size 1500000');
+    let [n, wrong] = [0, 0];
+    for await (const batch of readBatches(file, await inspect(file), undefined, { aheadBytes: 1000 }))
+      for (const k of batch.column('k')) wrong += Number(k !== (n++) ** 2 % 40009);
+    expect([n, wrong]).toEqual([1_500_000, 0]);
+  });
+
   test.for(['snappy', 'gzip', 'zstd', 'brotli', 'lz4', 'uncompressed, parquet_version v2'])('%s', async (codec) => {
     const query = `select n, if(n % 7 = 0, null, 'é' || n) as s, 'k' || n % 3 as k, [n] as l from range(4500) t(n)`;
     const file = await copied(query, `, row_group_size 2048, compression ${codec}`);

@@ -29,15 +29,15 @@ export class FlatCursor implements Cursor {
       if (!this.page) throw endsEarly(this.name);
       this.left = this.page.length;
     }
-    return this.left;
+    return Math.min(this.left, await this.page!.values.ready());
   }
 
   take(count: number): Vector {
-    const { definitions, take } = this.page!;
+    const { definitions } = this.page!;
     this.left -= count;
     const levels = definitions?.read(count);
     const known = levels ? countOf(1, levels) : count;
-    const present = take(known);
+    const present = this.page!.values.take(known);
     if (known === count) return present;
     const { values, indexes } = present;
     if (!indexes) return { values: withNulls(values, levels!), indexes };

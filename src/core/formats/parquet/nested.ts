@@ -58,7 +58,7 @@ class Leaf {
 
   async available(): Promise<number> {
     while (!this.hasEnded && (this.rowStarts < 2 || this.definitions.length < AHEAD_LEVELS)) {
-      if (this.left > 0) this.decode(Math.min(this.left, AHEAD_LEVELS));
+      if (this.left > 0) this.decode(Math.min(this.left, AHEAD_LEVELS, await this.page!.values.ready()));
       else {
         this.page = (await this.pages.next()).value;
         this.left = this.page?.length ?? 0;
@@ -91,7 +91,7 @@ class Leaf {
       this.definitions.push(definitions[i]!);
       this.repetitions.push(repetitions[i]!);
     }
-    for (const value of expand(this.page!.take(countOf(maxDefinition, definitions))))
+    for (const value of expand(this.page!.values.take(countOf(maxDefinition, definitions))))
       this.values.push(toPlain(value, this.column));
   }
 }

@@ -9,14 +9,21 @@ import { interned } from '../../base/interned.js';
 import type { Vector } from '../column-batch.js';
 import { StringCutter } from '../text/string-cutter.js';
 import type { Value } from '../values.js';
+import { type ByteWindow, PART_BYTES } from './byte-window.js';
 import { type Reading, readingOf, strings, type Values } from './parquet-types.js';
 import { RunReader } from './run-lengths.js';
+import { measureOf } from './value-parts.js';
 import { WholeNumbers } from './whole-numbers.js';
 
 const MAX_SHARED_STRINGS = 256;
 
-/** Gives a page's next values, which are good until the next call. */
-export type Take = (count: number) => Vector;
+/** The values of a page that are not null. */
+export interface PageValues {
+  /** How many may be taken before the next call: at least one, and Infinity for all that are left. */
+  ready(): Promise<number>;
+  /** They are good until the next call of either. */
+  take(count: number): Vector;
+}
 
 export class ValueDecoder {
   private readonly element: SchemaElement;
@@ -38,10 +45,39 @@ export class ValueDecoder {
     this.dictionary = isFew ? (entries as string[]).map(interned) : entries;
   }
 
-  open(body: Uint8Array, encoding: Encoding, countValues: () => number): Take {
+  async open(body: ByteWindow, encoding: Encoding, countValues: () => number): Promise<PageValues> {
+    const indexBits = encoding.endsWith('_DICTIONARY') ? ((await body.take(1))[0] ?? 0) : 0;
+    const measure = measureOf(encoding, this.element, indexBits);
+    let take: PageValues['take'];
+    let [left, given] = [0, 0];
+    return {
+      ready: async () => {
+        for (let wanted = PART_BYTES; !(left > 0); wanted *= 2) {
+          const isLast = !measure || body.holdsAll;
+          const { count, end } = isLast ? { count: Infinity, end: body.left } : measure(await body.peek(wanted));
+          if (!(count > 0)) continue;
+          take = this.taker(await body.take(end), encoding, indexBits, () => (isLast ? countValues() - given : count));
+          left = count;
+        }
+        return left;
+      },
+      take(count) {
+        left -= count;
+        given += count;
+        return take(count);
+      },
+    };
+  }
+
+  private taker(
+    body: Uint8Array,
+    encoding: Encoding,
+    indexBits: number,
+    countValues: () => number,
+  ): PageValues['take'] {
     if (encoding.endsWith('_DICTIONARY')) {
       const values = this.dictionary;
-      const indexes = this.indexes.start(body.subarray(1), body[0] ?? 0, values.length);
+      const indexes = this.indexes.start(body, indexBits, values.length);
       return (count) => ({ values, indexes: indexes.read(count) });
     }
     const take = this.direct(body, encoding, countValues);

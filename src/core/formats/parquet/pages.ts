@@ -1,17 +1,21 @@
 // Takes apart the pages of a column chunk. hyparquet's own loop over them passes over checksums, and holds them all.
 import { crc32 } from 'node:zlib';
-import type { Compressors, PageHeader, SchemaTree } from 'hyparquet';
+import type { PageHeader, SchemaTree } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
-import { decompressPage } from 'hyparquet/src/datapage.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel } from 'hyparquet/src/schema.js';
 import { viewOf } from '../../base/bytes.js';
 import { KIB, MIB } from '../../base/units.js';
+import { readExactly } from '../data-file.js';
 import type { DataFile } from '../format.js';
-import { ChunkBytes } from './chunk-bytes.js';
-import { type Take, ValueDecoder } from './page-values.js';
+import { ByteWindow } from './byte-window.js';
+import { type Decompressor, loadDecompressor } from './page-codecs.js';
+import { type PageValues, ValueDecoder } from './page-values.js';
 import type { Chunk } from './row-group.js';
 import { countOf, isAllOnes, RunReader } from './run-lengths.js';
 import { Spare } from './spare.js';
+
+/** Most writers end a page at about 1 MiB. Up to this size one is held whole, however little may be read ahead. */
+const USUAL_PAGE_BYTES = 2 * MIB;
 
 const MAX_HEADER_BYTES = 16 * MIB;
 const COUNTED_LEVELS = 16_384;
@@ -20,8 +24,7 @@ const COUNTED_LEVELS = 16_384;
 export interface Page {
   /** Values and nulls. */
   length: number;
-  /** The next so many that are not null. */
-  take: Take;
+  values: PageValues;
   /** For each value or null, how much of its path is there and at what depth it repeats, unless there is no choice. */
   definitions: RunReader | undefined;
   repetitions: RunReader | undefined;
@@ -44,42 +47,58 @@ export class PageReader {
     this.values = new ValueDecoder(path.at(-1)!);
   }
 
-  async *pages(file: DataFile, chunk: Chunk, aheadBytes: number, codecs: Compressors): AsyncGenerator<Page> {
-    const bytes = new ChunkBytes(file, chunk, aheadBytes, this.buffer);
-    const expand = (body: Uint8Array, size: number): Uint8Array => decompressPage(body, size, chunk.codec, codecs);
+  async *pages(file: DataFile, chunk: Chunk, aheadBytes: number): AsyncGenerator<Page> {
+    const end = Math.min(file.size, chunk.start + chunk.storedBytes);
+    const bytes = new ByteWindow(
+      (target, at) => readExactly(file, target, at),
+      chunk.start,
+      end,
+      aheadBytes,
+      this.buffer,
+    );
+    const decompressor = await loadDecompressor(chunk.codec, file.name);
     this.values.setDictionary(new Uint8Array(0), 0);
     while (bytes.left > 0) {
       const header = await takeHeader(bytes);
-      const { compressed_page_size: size, crc, dictionary_page_header: entries } = header;
-      const body = size >= 0 && size <= bytes.left ? await bytes.peek(size) : undefined;
-      if (!body || (crc !== undefined && (crc32(body) | 0) !== crc))
-        throw new Error(`a page of the column "${this.name}" is damaged`);
+      const { compressed_page_size: size, uncompressed_page_size: plainSize, crc } = header;
+      if (!(size >= 0 && size <= bytes.left && plainSize >= 0)) throw this.damaged();
+      const isLarge = plainSize > Math.max(USUAL_PAGE_BYTES, aheadBytes);
+      if (!isLarge) await bytes.peek(size);
+      const stored = bytes.fork(size);
       bytes.skip(size);
-      if (entries) this.values.setDictionary(expand(body, header.uncompressed_page_size), entries.num_values);
+      if (crc !== undefined && (await checksumOf(stored.fork())) !== crc) throw this.damaged();
+      if (header.dictionary_page_header) {
+        const body = await decompressor(stored, plainSize, false);
+        this.values.setDictionary(await body.take(body.left), header.dictionary_page_header.num_values);
+      }
       const data = header.data_page_header ?? header.data_page_header_v2;
       if (!data) continue;
       if (!(data.num_values >= 0 && data.num_values <= chunk.values))
         throw new Error(`a page of "${this.name}" has too many values`);
-      yield this.open(header, body, expand);
+      yield await this.open(header, stored, decompressor, isLarge);
     }
   }
 
-  private open(header: PageHeader, stored: Uint8Array, expand: (body: Uint8Array, size: number) => Uint8Array): Page {
+  private async open(
+    header: PageHeader,
+    stored: ByteWindow,
+    decompressor: Decompressor,
+    isLarge: boolean,
+  ): Promise<Page> {
     const { data_page_header: v1, data_page_header_v2: v2, uncompressed_page_size: size } = header;
     const { num_values: length, encoding } = (v1 ?? v2)!;
-    let body = v1 ? expand(stored, size) : stored;
+    let body = v1 ? await decompressor(stored, size, isLarge) : stored;
     // Version 1 puts a length before each kind of level that there is. Version 2 has them in its header.
     const lengths = [v2?.repetition_levels_byte_length ?? 0, v2?.definition_levels_byte_length ?? 0];
-    const runs = this.maxLevels.map((max, kind) => {
-      const start = v1 && max > 0 ? 4 : 0;
-      const end = start > 0 ? start + viewOf(body).getUint32(0, true) : lengths[kind]!;
-      const bytes = body.subarray(start, end);
-      body = body.subarray(end);
-      return max === 0 || (kind === 1 && max === 1 && isAllOnes(bytes, length)) ? undefined : bytes;
-    });
+    const runs: (Uint8Array | undefined)[] = [];
+    for (const [kind, max] of this.maxLevels.entries()) {
+      const bytes = await body.take(v1 && max > 0 ? viewOf(await body.take(4)).getUint32(0, true) : lengths[kind]!);
+      runs.push(max === 0 || (kind === 1 && max === 1 && isAllOnes(bytes, length)) ? undefined : Buffer.from(bytes));
+    }
     const start = (kind: number, reader = this.levels[kind]!): RunReader | undefined =>
       runs[kind] && reader.start(runs[kind], 32 - Math.clz32(this.maxLevels[kind]!));
-    if (v2 && v2.is_compressed !== false && body.length > 0) body = expand(body, size - lengths[0]! - lengths[1]!);
+    if (v2 && v2.is_compressed !== false && body.left > 0)
+      body = await decompressor(body, size - lengths[0]! - lengths[1]!, isLarge);
     const countValues = (): number => {
       const definitions = start(1, new RunReader());
       if (!definitions) return length;
@@ -88,17 +107,23 @@ export class PageReader {
         count += countOf(this.maxDefinition, definitions.read(Math.min(left, COUNTED_LEVELS)));
       return count;
     };
-    return {
-      length,
-      take: this.values.open(body, encoding, countValues),
-      repetitions: start(0),
-      definitions: start(1),
-    };
+    const values = await this.values.open(body, encoding, countValues);
+    return { length, values, repetitions: start(0), definitions: start(1) };
+  }
+
+  private damaged(): Error {
+    return new Error(`a page of the column "${this.name}" is damaged`);
   }
 }
 
+async function checksumOf(bytes: ByteWindow): Promise<number> {
+  let crc = 0;
+  for await (const part of bytes.parts()) crc = crc32(part, crc);
+  return crc | 0;
+}
+
 /** Only parsing a header shows how long it is. */
-async function takeHeader(bytes: ChunkBytes): Promise<PageHeader> {
+async function takeHeader(bytes: ByteWindow): Promise<PageHeader> {
   for (let count = 4 * KIB; ; count *= 16) {
     const reader = { view: viewOf(await bytes.peek(count)), offset: 0 };
     try {

@@ -1,7 +1,6 @@
 // Parquet, on hyparquet. A split holds the row groups that begin in it. Each column is read a page at a time, and
 // only if it is asked for, so memory holds one page of each and not a whole row group.
-import { brotliDecompressSync, gunzipSync } from 'node:zlib';
-import type { Compressors, SchemaTree } from 'hyparquet';
+import type { SchemaTree } from 'hyparquet';
 import { getSchemaPath } from 'hyparquet/src/schema.js';
 
 import { MIB } from '../../base/units.js';
@@ -12,7 +11,7 @@ import { asMalformed, readFooter, summarize } from './footer.js';
 import { NestedCursor } from './nested.js';
 import { PageReader } from './pages.js';
 import { isNested, leavesOf, readingOf } from './parquet-types.js';
-import type { Chunk, RowGroup } from './row-group.js';
+import type { RowGroup } from './row-group.js';
 
 const AHEAD_BYTES = 8 * MIB;
 
@@ -57,7 +56,7 @@ async function* readBatches(
     if (group.start < split.start || group.start >= split.end) continue;
     try {
       if (!group.mayHold(fields, options.ranges)) continue;
-      const cursors = await openCursors(file, group, fields, readers, options);
+      const cursors = openCursors(file, group, fields, readers, options);
       for (let row = firstRow; row < nextRow; ) {
         const start = row;
         let length = Math.min(nextRow - row, MAX_BATCH_ROWS, Math.ceil(BATCH_VALUES / cursors.length)) | 0;
@@ -77,40 +76,23 @@ async function* readBatches(
 }
 
 /** `readers` has one for each leaf of each field. Each chunk reads ahead in proportion to its size. */
-async function openCursors(
+function openCursors(
   file: DataFile,
   group: RowGroup,
   fields: readonly SchemaTree[],
   readers: readonly PageReader[][],
   { aheadBytes = AHEAD_BYTES }: ReadOptions,
-): Promise<Cursor[]> {
+): Cursor[] {
   const chunks = fields.map((field) => leavesOf(field).map((leaf) => group.chunk(leaf)));
-  const codecs = await loadDecompressors(chunks.flat());
   const share = aheadBytes / chunks.flat().reduce((sum, { storedBytes }) => sum + storedBytes, 1);
   return fields.map((field, i) => {
     const { name } = field.element;
     const leaves = chunks[i]!.map((chunk, leaf) => {
       const reader = readers[i]![leaf]!;
-      return { reader, pages: reader.pages(file, chunk, Math.ceil(share * chunk.storedBytes), codecs) };
+      return { reader, pages: reader.pages(file, chunk, Math.ceil(share * chunk.storedBytes)) };
     });
     if (isNested(field)) return new NestedCursor(field, leaves);
     if (chunks[i]![0]!.values !== group.rows) throw new Error(`"${name}" has a wrong count of rows`);
     return new FlatCursor(name, leaves[0]!.pages);
   });
-}
-
-let snappy: Promise<Compressors['SNAPPY']> | undefined;
-
-async function loadDecompressors(chunks: readonly Chunk[]): Promise<Compressors> {
-  const uses = (prefix: string): boolean => chunks.some((chunk) => chunk.codec.startsWith(prefix));
-  if (uses('SNAPPY')) snappy ??= import('hysnappy').then((library) => library.snappyUncompressor());
-  return {
-    ...(uses('LZ4') && (await import('hyparquet-compressors')).compressors),
-    ...(uses('SNAPPY') && {
-      SNAPPY: await snappy,
-    }),
-    ...(uses('ZSTD') && { ZSTD: await (await import('../compression/zstd.js')).loadBlockDecompressor() }),
-    GZIP: (page, length) => gunzipSync(page, { maxOutputLength: length + 1 }),
-    BROTLI: (page, length) => brotliDecompressSync(page, { maxOutputLength: length + 1 }),
-  };
 }

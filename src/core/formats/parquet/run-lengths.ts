@@ -8,9 +8,29 @@ const MAX_BYTES = 0xfffffff;
 
 /** Whether the bytes start with one run of at least `count` ones, as the levels of a page without nulls do. */
 export function isAllOnes(bytes: Uint8Array, count: number): boolean {
-  const end = bytes.subarray(0, 5).findIndex((byte) => byte < 0x80) + 1;
-  const header = bytes.subarray(0, end).reduceRight((sum, byte) => sum * 0x80 + (byte & 0x7f), 0);
+  const [header, end] = headerAt(bytes, 0);
   return header % 2 === 0 && header / 2 >= count && bytes[end] === 1;
+}
+
+/** How many numbers are in the whole runs that the bytes start with, and where those end. */
+export function wholeRuns(bytes: Uint8Array, width: number): { count: number; end: number } {
+  for (let [count, end] = [0, 0]; ; ) {
+    const [header, start] = headerAt(bytes, end);
+    const length = Math.floor(header / 2);
+    const next = start + (header % 2 ? length * width : (width + 7) >> 3);
+    if (next > bytes.length) return { count, end };
+    count += header % 2 ? 8 * length : length;
+    end = next;
+  }
+}
+
+/** A run's header and its end, which is past the bytes if they do not hold one. */
+function headerAt(bytes: Uint8Array, start: number): [header: number, end: number] {
+  for (let [at, header] = [start, 0]; at < Math.min(bytes.length, start + 5); at++) {
+    header += (bytes[at]! & 0x7f) * 0x80 ** (at - start);
+    if (bytes[at]! < 0x80) return [header, at + 1];
+  }
+  return [0, bytes.length + 1];
 }
 
 export function countOf(level: number, levels: Int32Array): number {
