@@ -4,6 +4,7 @@ import { KIB, MIB } from '../../base/units.js';
 import { badRowError } from '../bad-rows.js';
 import { malformed } from '../data-file.js';
 import type { DataFile, FormatName, FormatOptions, Layout } from '../format.js';
+import { StringCutter } from '../text/string-cutter.js';
 import { type Head, NOT_UTF8, readHead } from '../text/text-file.js';
 import { filledCells, findHeader, type SampleRow, standsOut } from './find-header.js';
 import { isGuarded } from './formula-guard.js';
@@ -126,7 +127,10 @@ function bestReading(head: Head, format: FormatName, options: FormatOptions): Re
   };
 
   const others = given === undefined && format === 'csv' ? [';', '\t', '|'] : [];
-  return others.map(readWith).reduce((best, other) => (isBetter(other, best) ? other : best), readWith(expected));
+  return others
+    .filter((separator) => head.bytes.includes(separator))
+    .map(readWith)
+    .reduce((best, other) => (isBetter(other, best) ? other : best), readWith(expected));
 }
 
 function isBetter(a: Reading, b: Reading): boolean {
@@ -141,27 +145,21 @@ function hasSpaceAfterSeparators(header: SampleRow | undefined): boolean {
 
 function sampleRows(head: Head, start: number, syntax: Syntax, { exactText }: FormatOptions): SampleRow[] {
   const { bytes, isWhole } = head;
-  const scanner = new RowScanner(syntax);
+  const [scanner, strings] = [new RowScanner(syntax), new StringCutter(bytes)];
   const rows: SampleRow[] = [];
   for (let position = start; position < bytes.length && rows.length < SAMPLE_ROWS; ) {
     const end = scanner.scan(bytes, position, bytes.length, isWhole);
     if (end === INCOMPLETE) break;
-    const { bounds, escaped } = scanner;
-    const cells = Array.from({ length: bounds.length / 2 }, (_, i) =>
-      bytes.toString('utf8', bounds[2 * i], bounds[2 * i + 1]),
-    );
-    for (const i of escaped) if (i < cells.length) cells[i] = cells[i]!.replaceAll('""', '"');
-    const spacedCells = cells.filter((cell, i) => cell[0] === ' ' && bytes[bounds[2 * i]! - 1] === syntax.separator);
-    rows.push({
-      start: position,
-      end,
-      cells: cells.map((cell, i) => {
-        if (bytes[bounds[2 * i]! - 1] !== QUOTE) return cell.trim();
-        return !exactText && isGuarded(cell) ? cell.slice(1) : cell;
-      }),
-      spacedCells: spacedCells.length,
-      isMalformed: scanner.fault !== undefined,
-    });
+    const { bounds, escaped, fault } = scanner;
+    const row: SampleRow = { start: position, end, cells: [], spacedCells: 0, isMalformed: fault !== undefined };
+    for (let i = 0, nextEscaped = 0; 2 * i < bounds.length; i++) {
+      const before = bytes[bounds[2 * i]! - 1];
+      let cell = strings.cut(bounds[2 * i]!, bounds[2 * i + 1]!);
+      if (escaped[nextEscaped] === i) [cell, nextEscaped] = [cell.replaceAll('""', '"'), nextEscaped + 1];
+      if (before === syntax.separator && cell.startsWith(' ')) row.spacedCells++;
+      row.cells.push(before !== QUOTE ? cell.trim() : !exactText && isGuarded(cell) ? cell.slice(1) : cell);
+    }
+    rows.push(row);
     position = end;
   }
   return rows;

@@ -33,7 +33,7 @@ export class RowScanner {
   scan(bytes: Uint8Array, start: number, end: number, isLast: boolean): number {
     const { separator, quotes, trim } = this.syntax;
     this.bounds.length = 0;
-    this.escaped.length = 0;
+    if (this.escaped.length > 0) this.escaped.length = 0;
     this.fault = undefined;
     for (let at = start; ; at++) {
       if (trim) while (at < end && bytes[at] === SPACE) at++;
