@@ -227,6 +227,7 @@ export class MemoryDisk implements Disk {
         if (!this.handles.delete(handle)) throw new Error(`${path} was closed twice`);
         file.locks.delete(handle);
       },
+      closeInBackground: () => handle.close(),
     };
     this.handles.set(handle, file);
     return handle;

@@ -1,4 +1,6 @@
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import threads from 'node:worker_threads';
 import { expect, onTestFinished, test } from 'vitest';
 import { Store } from '../../src/core/dfs/store.js';
 import { ReadStats } from '../../src/core/lsm/sstable.js';
@@ -245,4 +247,46 @@ test('a delete sees the puts before it in its batch', async () => {
     { row: 'c', delete: true },
   ]);
   expect([...table.scan()].map((row) => row.keyText)).toEqual(['b']);
+});
+
+const { Worker } = threads;
+const brokenThreads = {
+  'cannot be made': function refuse() {
+    throw new Error('EAGAIN');
+  },
+  'cannot load its program': class extends Worker {
+    constructor() {
+      super('/no/such/compactor.cjs');
+    }
+  },
+  'dies at work': class extends Worker {
+    constructor() {
+      super("require('worker_threads').parentPort.on('message', () => { throw new Error('out of memory') })", {
+        eval: true,
+      });
+    }
+  },
+};
+
+test.for(Object.keys(brokenThreads))('a log stays short when a thread for compactions %s', async (fault) => {
+  threads.Worker = brokenThreads[fault];
+  onTestFinished(() => void Object.assign(threads, { Worker }));
+  const warnings = [];
+  const home = join(temporaryDirectory(), 'home');
+  const store = await openStore({ home, onWarning: (text) => warnings.push(text) });
+  const table = await store.tables.create('t', { families: ['f'], memtableBytes: 8 << 20, replication: 1 });
+  for (let i = 0; i < 20; i++) await table.put(`row${i}`, { 'f:v': Buffer.alloc(1 << 20, i) });
+  expect((await table.describe()).tablets[0].sstables).not.toEqual([]);
+  await table.compact();
+  expect((await table.describe()).tablets).toMatchObject([{ memtableBytes: 0, sstables: [{ entries: 20 }] }]);
+  expect(
+    table
+      .getSync('row7')
+      .value('f:v')
+      .equals(Buffer.alloc(1 << 20, 7)),
+  ).toBe(true);
+  await store.close();
+  const logs = readdirSync(home, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('/log'));
+  expect(Math.max(...logs.map((path) => statSync(join(home, path)).size))).toBeLessThan(100_000);
+  expect(warnings).toEqual([expect.stringContaining('a thread for compactions failed')]);
 });

@@ -50,6 +50,8 @@ export interface DiskFile {
   tryLock(mode: LockMode): boolean;
   unlock(): void;
   close(): void;
+  /** For a file that was only read. If its name is gone, closing it frees its space, which can take a while. */
+  closeInBackground(): void;
 }
 
 export type EntryKind = 'file' | 'directory' | 'link' | 'other';

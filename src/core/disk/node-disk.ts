@@ -145,4 +145,8 @@ class NodeFile implements DiskFile {
   close(): void {
     if (--this.users === 0) fs.closeSync(this.fd);
   }
+
+  closeInBackground(): void {
+    if (--this.users === 0) fs.close(this.fd, () => {});
+  }
 }

@@ -59,6 +59,75 @@ export function decompressInto(
   }
 }
 
+const HASH_BITS = 12;
+/** The format wants a block to end in literals: no match starts in its last 12 bytes, or reaches into its last 5. */
+const UNMATCHED_BYTES = 12;
+const LAST_LITERALS = 5;
+/** The search takes longer strides for each 32 places in a row at which it has found nothing. */
+const STRIDE_SHIFT = 5;
+
+/** Where each hash of four bytes was last seen. */
+const seen = new Uint16Array(1 << HASH_BITS);
+
+/** The most room that `compressInto` needs. */
+export const packedRoomFor = (size: number): number => size + (size >> 7) + 2 * LZ4_SLACK_BYTES;
+
+/**
+ * Compresses the first `size` bytes of `raw`, at most 64 KiB, to `start` of `target`, and returns where they end. For a
+ * block of 2 KiB that takes half as long as a call to the addon.
+ */
+export function compressInto(raw: DataView, size: number, target: DataView, start: number): number {
+  seen.fill(0);
+  target.setUint32(start, size, true);
+  let to = start + SIZE_BYTES;
+  let done = 0;
+  for (let at = 1, misses = 0; at < size - UNMATCHED_BYTES; ) {
+    const word = raw.getInt32(at, true);
+    const hash = Math.imul(word, 0x9e3779b1) >>> (32 - HASH_BITS);
+    const distance = at - seen[hash]!;
+    seen[hash] = at;
+    if (raw.getInt32(at - distance, true) !== word) {
+      at += 1 + (misses++ >> STRIDE_SHIFT);
+      continue;
+    }
+    const end = matchEnd(raw, at + MIN_MATCH_BYTES, distance, size - LAST_LITERALS);
+    while (at > done && at > distance && raw.getUint8(at - 1) === raw.getUint8(at - 1 - distance)) at--;
+    const extra = end - at - MIN_MATCH_BYTES;
+    to = writeToken(target, to, at - done, extra);
+    for (; done < at; done += 8, to += 8) copyWord(raw, done, target, to);
+    to -= done - at;
+    target.setUint16(to, distance, true);
+    to = writeLongSize(target, to + 2, extra);
+    at = done = end;
+    misses = 0;
+  }
+  to = writeToken(target, to, size - done, 0);
+  for (; done + 8 <= size; done += 8, to += 8) copyWord(raw, done, target, to);
+  while (done < size) target.setUint8(to++, raw.getUint8(done++));
+  return to;
+}
+
+function matchEnd(raw: DataView, from: number, distance: number, limit: number): number {
+  let end = from;
+  for (; end + 4 <= limit; end += 4) {
+    const difference = raw.getInt32(end) ^ raw.getInt32(end - distance);
+    if (difference !== 0) return end + (Math.clz32(difference) >> 3);
+  }
+  return end;
+}
+
+function writeToken(target: DataView, at: number, literals: number, extra: number): number {
+  target.setUint8(at, (Math.min(literals, 15) << 4) | Math.min(extra, 15));
+  return writeLongSize(target, at + 1, literals);
+}
+
+/** Writes what a token's four bits cannot hold of a size. */
+function writeLongSize(target: DataView, start: number, size: number): number {
+  let at = start;
+  for (let rest = size - 15; rest >= 0; rest -= 255) target.setUint8(at++, Math.min(rest, 255));
+  return at;
+}
+
 /** Copies at least `size` bytes, in order. */
 function copyAhead(source: DataView, from: number, target: DataView, to: number, size: number): void {
   for (let i = 0; i < size; i += 16) {

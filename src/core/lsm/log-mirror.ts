@@ -1,6 +1,7 @@
 // One mirror of a log: a directory that holds the file `log`, a lock, and while an epoch begins, `next-EPOCH`.
 import { dirname, join } from 'node:path';
 import { errorCode, isSystemError } from '../base/errors.js';
+import { MIB } from '../base/units.js';
 import { type Disk, type DiskFile, type DiskStat, isSameFile } from '../disk/disk.js';
 import { FileLock } from '../disk/file-lock.js';
 import { decodeOpening, FRAME_HEADER_BYTES, frameBytesOf, type Opening } from './log-format.js';
@@ -14,6 +15,8 @@ export interface LogSite {
 }
 
 const NEXT = 'next-';
+/** The last close of a log that has been replaced takes about a millisecond for each of these. */
+const SLOW_TO_FREE_BYTES = 4 * MIB;
 const probe = Buffer.alloc(1);
 
 export class LogMirror {
@@ -172,8 +175,9 @@ export class LogMirror {
   }
 
   private closeLog(): void {
-    this.reader?.close();
     this.writer?.close();
+    if (this.size > SLOW_TO_FREE_BYTES) this.reader?.closeInBackground();
+    else this.reader?.close();
     this.reader = this.writer = this.opening = this.identity = undefined;
   }
 }

@@ -12,8 +12,19 @@
 import { crc32 } from 'node:zlib';
 import { SengiError } from '../base/errors.js';
 import { KIB } from '../base/units.js';
-import { decompressBlock, decompressInto, type IsEnough, LZ4_SLACK_BYTES, rawSizeOf } from '../formats/lz4.js';
+import {
+  compressBlock,
+  compressInto,
+  decompressBlock,
+  decompressInto,
+  type IsEnough,
+  LZ4_SLACK_BYTES,
+  packedRoomFor,
+  rawSizeOf,
+} from '../formats/lz4.js';
 import { Block } from './block.js';
+import type { WriteBatch } from './entry.js';
+import { copyWords, type Key } from './keys.js';
 
 const PAYLOAD_AT = 1;
 const CHECKSUM_BYTES = 4;
@@ -37,21 +48,36 @@ export interface Footer {
   filterPageCount: number;
 }
 
-/** Writes the frame at `start` of `target`, and returns its size. */
-export function encodeFrame(stored: Buffer, isPacked: boolean, position: number, target: Buffer, start: number) {
-  const end = start + PAYLOAD_AT + stored.length;
-  target[start] = isPacked ? LZ4 : PLAIN;
-  target.set(stored, start + PAYLOAD_AT);
-  target.writeUInt32LE(crc32(target.subarray(start, end), position >>> 0), end);
-  return FRAME_OVERHEAD_BYTES + stored.length;
+/** The addon compresses and decompresses larger blocks faster. */
+const SMALL_BLOCK_BYTES = 16 * KIB;
+/** A payload that compression leaves larger than this share of itself is stored as it is, and read faster. */
+const WORTHWHILE_SHARE = 0.875;
+
+/** Adds a frame to the end of `target`, and says whether it is compressed. */
+export function encodeFrame(payload: Key, position: number, compress: boolean, target: WriteBatch): boolean {
+  target.begin(FRAME_OVERHEAD_BYTES + packedRoomFor(payload.size));
+  const { buffer, view, size: start } = target;
+  const from = start + PAYLOAD_AT;
+  const packedSize = compress ? pack(payload, target, from) - from : Infinity;
+  const isPacked = packedSize < payload.size * WORTHWHILE_SHARE;
+  if (!isPacked) copyWords(payload.view, 0, view, from, payload.size);
+  const end = from + (isPacked ? packedSize : payload.size);
+  view.setUint8(start, isPacked ? LZ4 : PLAIN);
+  view.setUint32(end, crc32(buffer.subarray(start, end), position >>> 0), true);
+  target.size = end + CHECKSUM_BYTES;
+  return isPacked;
+}
+
+function pack({ view, size }: Key, target: WriteBatch, at: number): number {
+  if (size <= SMALL_BLOCK_BYTES) return compressInto(view, size, target.view, at);
+  return at + compressBlock(Buffer.from(view.buffer, view.byteOffset, size)).copy(target.buffer, at);
 }
 
 export function isIntactFrame(frame: Uint8Array, position: number): boolean {
   return crc32(frame, position >>> 0) === RESIDUE;
 }
 
-/** A block that is too large for it is decompressed faster by the addon. */
-const scratch = new Block(Buffer.allocUnsafeSlow(16 * KIB));
+const scratch = new Block(Buffer.allocUnsafeSlow(SMALL_BLOCK_BYTES + LZ4_SLACK_BYTES));
 
 /**
  * The payload of the frame at `start` of `source`, which has LZ4_SLACK_BYTES after it. It is good only while `source`
@@ -62,7 +88,7 @@ export function peekFrame({ bytes, view }: Block, start: number, size: number, i
   const to = start + size - CHECKSUM_BYTES;
   if (view.getUint8(start) === PLAIN) return new Block(bytes, view, from, to);
   const rawSize = rawSizeOf(view, from);
-  if (rawSize + LZ4_SLACK_BYTES > scratch.end) return new Block(decompressBlock(bytes.subarray(from, to)));
+  if (rawSize > SMALL_BLOCK_BYTES) return new Block(decompressBlock(bytes.subarray(from, to)));
   decompressInto(view, from, to, scratch.view, isEnough);
   return new Block(scratch.bytes, scratch.view, 0, rawSize);
 }

@@ -1,11 +1,10 @@
 import assert from 'node:assert';
 import { KIB, MIB } from '../base/units.js';
-import { compressBlock } from '../formats/lz4.js';
 import { buildFilter, FILTER_PAGE_BYTES, hashEntry, type PrefixEnd, wholeKey } from './bloom.js';
 import { ENTRY_HEADER_BYTES, keyEndOf, TOMBSTONE, valueSizeOf, WriteBatch } from './entry.js';
 import { encodeIndex, INDEX_FANOUT } from './index-block.js';
-import { compareKeys, sharedBytes } from './keys.js';
-import { encodeFooter, encodeFrame, FRAME_OVERHEAD_BYTES } from './sstable-format.js';
+import { compareKeys, type Key, keyOf, sharedBytes } from './keys.js';
+import { encodeFooter, encodeFrame } from './sstable-format.js';
 import type { SSTableInfo, SSTableOutput } from './storage.js';
 
 export interface SSTableOptions {
@@ -18,9 +17,7 @@ export interface SSTableOptions {
 
 export const DEFAULT_BLOCK_BYTES = 2 * KIB;
 const DRAIN_BYTES = MIB;
-/** A block that compression leaves larger than this share of itself is stored as it is, and read faster. */
-const WORTHWHILE_SHARE = 0.875;
-/** Each time that this many blocks in a row have not been worth it, one more goes untried after each that is not. */
+/** Each time that this many blocks in a row have not compressed, one more goes untried after each that does not. */
 const FAILURES_PER_SKIP = 4;
 const MAX_SKIPS = 16;
 
@@ -42,8 +39,7 @@ export class SSTableWriter {
   private blockCount = 0;
   private hashes = new Int32Array(KIB);
   private hashCount = 0;
-  private frames = Buffer.allocUnsafe(64 * KIB);
-  private framesSize = 0;
+  private readonly frames = new WriteBatch(64 * KIB);
   /** The bytes of the blocks that have ended. */
   position = 0;
 
@@ -80,8 +76,8 @@ export class SSTableWriter {
   }
 
   async drain(): Promise<void> {
-    await this.output.write(this.frames.subarray(0, this.framesSize));
-    this.framesSize = 0;
+    await this.output.write(this.frames.bytes());
+    this.frames.size = 0;
     this.full = false;
   }
 
@@ -90,16 +86,16 @@ export class SSTableWriter {
     const lastKey = keyAt(this.block, this.lastEntry);
     this.endBlock(Buffer.concat([lastKey], lastKey.length + 1));
     if (this.bounds.length > 0) this.endIndexBlock();
-    const positions = [this.position, ...this.indexBlocks.map(({ bytes }) => this.addBlock(bytes))];
+    const positions = [this.position, ...this.indexBlocks.map(({ bytes }) => this.addFrame(keyOf(bytes)))];
     const position = this.position;
     const bounds = this.indexBlocks.map(({ bound }) => bound);
-    const root = { position, size: this.addBlock(encodeIndex(this.firstKey!, bounds, positions)) - position };
+    const root = { position, size: this.addFrame(keyOf(encodeIndex(this.firstKey!, bounds, positions))) - position };
     const filter = buildFilter(this.hashes.subarray(0, this.hashCount));
-    for (let at = 0; at < filter.length; at += FILTER_PAGE_BYTES)
-      this.addFrame(filter.subarray(at, at + FILTER_PAGE_BYTES));
-    this.addFrame(
-      encodeFooter({ root, blockCount: this.blockCount, filterPageCount: filter.length / FILTER_PAGE_BYTES }),
-    );
+    for (let at = 0; at < filter.length; at += FILTER_PAGE_BYTES) {
+      this.addFrame(keyOf(filter.subarray(at, at + FILTER_PAGE_BYTES)), false);
+    }
+    const filterPageCount = filter.length / FILTER_PAGE_BYTES;
+    this.addFrame(keyOf(encodeFooter({ root, blockCount: this.blockCount, filterPageCount })), false);
     await this.drain();
     const file = await this.output.finish();
     return {
@@ -126,7 +122,7 @@ export class SSTableWriter {
 
   private endBlock(bound: Buffer): void {
     this.firstKey ??= keyAt(this.block, 0);
-    this.positions.push(this.addBlock(this.block.bytes()));
+    this.positions.push(this.addFrame(this.block));
     this.block.size = 0;
     this.blockCount++;
     if (this.bounds.push(bound) === INDEX_FANOUT) this.endIndexBlock();
@@ -140,23 +136,18 @@ export class SSTableWriter {
     this.positions = [this.position];
   }
 
-  /** Returns where its frame ends. */
-  private addBlock(payload: Buffer): number {
-    if (!this.options.compress || this.skips-- > 0) return this.addFrame(payload);
-    const packed = compressBlock(payload);
-    const isWorthwhile = packed.length < payload.length * WORTHWHILE_SHARE;
-    this.failures = isWorthwhile ? 0 : this.failures + 1;
-    this.skips = Math.min(MAX_SKIPS, Math.floor(this.failures / FAILURES_PER_SKIP));
-    return this.addFrame(isWorthwhile ? packed : payload, isWorthwhile);
-  }
-
-  private addFrame(stored: Buffer, isPacked = false): number {
-    const needed = this.framesSize + FRAME_OVERHEAD_BYTES + stored.length;
-    if (needed > this.frames.length) this.frames = Buffer.concat([this.frames], 2 * needed);
-    const size = encodeFrame(stored, isPacked, this.position, this.frames, this.framesSize);
-    this.framesSize += size;
-    this.position += size;
-    this.full = this.framesSize >= DRAIN_BYTES;
+  /** Returns where it ends. */
+  private addFrame(payload: Key, compress = this.options.compress ?? false): number {
+    const { frames } = this;
+    const start = frames.size;
+    const isTried = compress && this.skips-- <= 0;
+    const isPacked = encodeFrame(payload, this.position, isTried, frames);
+    if (isTried) {
+      this.failures = isPacked ? 0 : this.failures + 1;
+      this.skips = Math.min(MAX_SKIPS, Math.floor(this.failures / FAILURES_PER_SKIP));
+    }
+    this.position += frames.size - start;
+    this.full = frames.size >= DRAIN_BYTES;
     return this.position;
   }
 }

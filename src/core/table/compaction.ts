@@ -131,14 +131,14 @@ function run(
   staging: Staging,
 ): Promise<StagedSSTable | undefined> {
   const size = rewrite.sstables.reduce((sum, { bytes }) => sum + bytes, rewrite.memtable?.length ?? 0);
-  if (suitsThread(host, size)) {
-    const layouts = new Map(rewrite.sstables.map(({ file }) => [file, files.reader(file).layout()]));
-    return host.compactors.run({ rewrite, layouts, ticket: staging.ticket() });
-  }
-  return runRewrite(rewrite, {
-    open: (file) => files.reader(file),
-    createWriter: (options) => staging.createWriter(options),
-  });
+  const runHere = (): Promise<StagedSSTable | undefined> =>
+    runRewrite(rewrite, {
+      open: (file) => files.reader(file),
+      createWriter: (options) => staging.createWriter(options),
+    });
+  if (!suitsThread(host, size)) return runHere();
+  const layouts = new Map(rewrite.sstables.map(({ file }) => [file, files.reader(file).layout()]));
+  return host.compactors.run({ rewrite, layouts, ticket: staging.ticket() }, runHere);
 }
 
 /** No other thread can reach a disk that is simulated. */

@@ -1,8 +1,9 @@
 // Threads that run large rewrites, so that a compaction holds up neither this process's writes nor its event loop.
+// They are only faster: what a thread cannot do, because none starts or it dies, the caller's thread does.
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import type { Worker } from 'node:worker_threads';
-import { SengiError } from '../base/errors.js';
+import { errorMessage, SengiError } from '../base/errors.js';
 import type { FileLayout, StagingTicket } from '../dfs/api.js';
 import type { Rewrite, StagedSSTable } from './rewrite.js';
 
@@ -21,6 +22,7 @@ export interface Outcome {
 export class Compactors {
   private readonly idle: Worker[] = [];
   isWarm = false;
+  private hasFailed = false;
   /** Fresh memory is several times slower to fill than memory that has been used. */
   private spare: SharedArrayBuffer | undefined;
 
@@ -28,7 +30,12 @@ export class Compactors {
 
   /** Lets a thread get ready before it is needed. */
   warm(): void {
-    if (!this.isWarm) this.idle.push(this.start());
+    if (this.isWarm || this.hasFailed) return;
+    try {
+      this.idle.push(this.start());
+    } catch (error) {
+      this.noteFailure(error);
+    }
   }
 
   /** Joins batches in memory that a thread can read. It is used again once `run` has been given it. */
@@ -45,13 +52,10 @@ export class Compactors {
     return joined;
   }
 
-  async run(assignment: Assignment): Promise<StagedSSTable | undefined> {
-    const thread = this.idle.pop() ?? this.start();
-    thread.ref();
-    thread.postMessage(assignment);
-    const [{ sstable, refusal, warnings }] = (await once(thread, 'message')) as [Outcome];
-    thread.unref();
-    this.idle.push(thread);
+  async run(assignment: Assignment, runHere: () => Promise<StagedSSTable | undefined>) {
+    const outcome = await this.ask(assignment).catch((error) => this.noteFailure(error));
+    if (!outcome) return runHere();
+    const { sstable, refusal, warnings } = outcome;
     const memory = assignment.rewrite.memtable?.buffer;
     if (memory instanceof SharedArrayBuffer) this.spare = memory;
     for (const warning of warnings) this.warn(warning);
@@ -65,13 +69,33 @@ export class Compactors {
     this.isWarm = false;
   }
 
+  private async ask(assignment: Assignment): Promise<Outcome> {
+    const thread = this.idle.pop() ?? this.start();
+    thread.ref();
+    thread.postMessage(assignment);
+    const [outcome] = await once(thread, 'message'); // A thread that dies reports an error, which rejects this.
+    thread.unref();
+    this.idle.push(thread);
+    return outcome;
+  }
+
+  private noteFailure(error: unknown): undefined {
+    if (!this.hasFailed) {
+      this.warn(`a thread for compactions failed, so they hold up this process's writes: ${errorMessage(error)}`);
+    }
+    this.hasFailed = true;
+    this.isWarm = false;
+  }
+
   private start(): Worker {
     const require = createRequire(import.meta.url);
     const { Worker } = require('node:worker_threads') as typeof import('node:worker_threads');
     const thread = new Worker(require.resolve('#compactor'), { execArgv: [] });
     thread.unref();
-    // One that fails at work also fails its rewrite.
-    thread.on('error', () => this.idle.includes(thread) && this.idle.splice(this.idle.indexOf(thread), 1));
+    thread.on('error', (error) => {
+      if (this.idle.includes(thread)) this.idle.splice(this.idle.indexOf(thread), 1);
+      this.noteFailure(error);
+    });
     this.isWarm = true;
     return thread;
   }

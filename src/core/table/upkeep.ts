@@ -33,7 +33,7 @@ export class Upkeep {
     if (this.fullest(2)) await this.flushing;
     if (this.flushing || this.set.host.clock() < this.retryAtMs) return;
     const tablet = this.fullest(1) ?? this.set.tablets.find(isMostlyDeleted);
-    void this.attempt(async () => expectFlush(this.set, this.fullest(0)?.memtableBytes ?? 0));
+    expectFlush(this.set, this.fullest(0)?.memtableBytes ?? 0);
     if (!tablet) return;
     this.flushing = this.flush(tablet).finally(() => {
       this.flushing = undefined;
