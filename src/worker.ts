@@ -1,5 +1,5 @@
 // The program of a worker process. It stands above every layer, because it lists the modules that a plan can name.
-import type { Assignment } from './core/engine/protocol.js';
+import type { Assignment, WorkerSettings } from './core/engine/protocol.js';
 import { type ModuleTable, TaskRunner } from './core/engine/task-runner.js';
 
 const MODULES: ModuleTable = {
@@ -12,7 +12,10 @@ const MODULES: ModuleTable = {
   'total-order': () => import('./core/jobs/total-order.js'),
 };
 
-const runner = new TaskRunner(JSON.parse(process.argv[2]!), MODULES, (message) => process.send!(message));
-process.on('message', (assignment) => runner.run(assignment as Assignment));
+let runner: TaskRunner | undefined;
+process.on('message', (message) => {
+  if (runner) runner.run(message as Assignment);
+  else runner = new TaskRunner(message as WorkerSettings, MODULES, (answer) => process.send!(answer));
+});
 // The coordinator is gone. Its watchdog does the same, for a worker too busy to notice.
 process.on('disconnect', () => process.kill(-process.pid, 'SIGKILL'));

@@ -1,10 +1,10 @@
 // The coordinator's handle on one worker. A worker leads a process group, so killing it kills its scripts too.
 
-import { type ChildProcess, spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
+import type { ChildProcess } from 'node:child_process';
 import { errorCode } from '../base/errors.js';
 import { nodeDisk } from '../disk/node-disk.js';
 import type { Assignment, WorkerMessage, WorkerSettings } from './protocol.js';
+import { spawnWorker } from './spawn-worker.js';
 import type { Watchdog } from './watchdog.js';
 
 export interface WorkerListener {
@@ -27,11 +27,8 @@ export class WorkerProcess {
     watchdog: Watchdog,
     listener: WorkerListener,
   ) {
-    this.child = spawn(process.execPath, [program, JSON.stringify(settings)], {
-      detached: true,
-      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-      serialization: 'advanced',
-    });
+    this.child = spawnWorker(program);
+    this.send(settings);
     const { pid } = this.child;
     if (pid !== undefined) watchdog.watchGroup(pid);
     this.child.on('message', (message) => listener.onMessage(this, message as WorkerMessage));
@@ -51,13 +48,10 @@ export class WorkerProcess {
       for (const stream of [this.child.stdout, this.child.stderr]) stream?.destroy();
       listener.onExit(this, cause);
     });
-    // The scheduler keeps this process alive while tasks run. Idle workers must not, or a flow that is stuck never ends.
-    const { channel, stdout, stderr } = this.child;
-    for (const held of [this.child, channel, stdout as Socket | null, stderr as Socket | null]) held?.unref();
   }
 
   assign(assignment: Assignment): void {
-    this.child.send?.(assignment, () => {}); // A worker that cannot be reached is about to be reported as exited.
+    this.send(assignment);
   }
 
   /** Whether a signal has stopped it. Known only where there is a /proc. */
@@ -72,6 +66,10 @@ export class WorkerProcess {
   kill(): void {
     this.child.ref(); // Its exit is awaited.
     if (this.isAlive) killGroup(this.child);
+  }
+
+  private send(message: WorkerSettings | Assignment): void {
+    this.child.send?.(message, () => {}); // A worker that cannot be reached is about to be reported as exited.
   }
 }
 
