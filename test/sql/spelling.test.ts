@@ -173,6 +173,16 @@ test.for([
   expect(await range((await refusal(`from ${file} order by c`)).sources[0])).toBe(expected);
 });
 
+test('digits in the strings of JSON are ordered if all are as wide', async () => {
+  const { directory, query } = await setUp([]);
+  const rows = Array.from({ length: 9000 }, (_, i) => ({ year: `${2023 + (i % 2)}`, n: i === 4500 ? '9' : '10' }));
+  writeFileSync(join(directory, 'a.jsonl'), rows.map((row) => JSON.stringify(row)).join('\n'));
+  const file = `'file://${directory}/a.jsonl'`;
+  expect(await query(`select min(year), count(*) from ${file} where year >= '2024'`)).toEqual([['2024', '4500']]);
+  await expect(query(`from ${file} where year > '999'`)).rejects.toThrow('written alike');
+  await expect(query(`select max(n) from ${file}`)).rejects.toThrow('wrong order');
+});
+
 test('nested and mixed JSON is not ordered as text either', async () => {
   const { directory, query } = await setUp([]);
   const rows = [9, 10].map((n, i) => ({

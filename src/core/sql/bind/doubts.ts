@@ -86,11 +86,11 @@ export class Doubts {
     const { name, args, type } = expr;
     for (const arg of args) this.checkExpr(arg);
     if (COMPARES.test(name)) for (const arg of args) this.checkOrder(arg);
-    if (COMPARES.test(name)) this.checkClocks(args);
+    if (COMPARES.test(name)) this.checkShapes(args);
     const [first] = args as [Expr];
     if (name === 'cast' && (isNumeric(type) || isTemporal(type))) {
       const doubt = this.doubtOf(first);
-      if (doubt?.kind === 'text' || doubt?.kind === 'clock') this.byCast.set(showExpr(first), doubt);
+      if (doubt?.kind === 'text' || doubt?.kind === 'even') this.byCast.set(showExpr(first), doubt);
     }
     if (PICKS_APART.test(name) && isCall(first, 'cast') && first.type.kind === 'string') {
       const doubt = this.doubtOf(first.args[0]!);
@@ -98,15 +98,16 @@ export class Doubts {
     }
   }
 
-  private checkClocks(args: readonly Expr[]): void {
-    const doubt = args.map((arg) => this.doubtOf(arg)).find((each) => each?.kind === 'clock');
+  private checkShapes(args: readonly Expr[]): void {
+    const doubt = args.map((arg) => this.doubtOf(arg)).find((each) => each?.kind === 'even');
+    const hasShape = (text: string): boolean => (doubt?.shape?.includes(':') ? isClock(text) : /^[-\d.]+$/.test(text));
     const shapes = args.map((arg) =>
-      arg.kind === 'literal' && isClock(String(arg.value)) ? shapeOf(arg.value as string) : this.doubtOf(arg)?.shape,
+      arg.kind === 'literal' && hasShape(String(arg.value)) ? shapeOf(String(arg.value)) : this.doubtOf(arg)?.shape,
     );
     if (!doubt || shapes.every((shape) => shape === undefined || shape === doubt.shape)) return;
     throw new SengiError(
       'INVALID_SQL',
-      `${doubt.reason}, so it is text and can be compared only with times written alike`,
+      `${doubt.reason}, so it is text and can be compared only with values written alike`,
       {
         remedy: doubt.remedy,
       },

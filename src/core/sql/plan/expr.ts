@@ -133,6 +133,7 @@ export function showExpr(expr: Expr, isOperand = false): string {
   if (name === 'cast' || name === 'try_cast') return `${name}(${showExpr(args[0]!)} as ${typeText(expr.type)})`;
   if (/^\w+$/.test(name) && !/^(and|or|like|in)$/.test(name)) return `${name}(${showExprs(args)})`;
   const [first, ...rest] = args.map((arg) => showExpr(arg, true));
+  if (name === '[]') return `${first}[${showExpr(args[1]!)}]`;
   const text =
     name === 'in'
       ? `${first} in (${rest.join(', ')})`

@@ -49,5 +49,5 @@ export function doubtOfClocks(
     return { kind: 'text', reason, remedy };
   // Only a leading zero shows that the hours which the sample missed are as wide.
   const isEven = !isSampled || times.some((each) => /^0\d/.test(each));
-  return isEven ? { kind: 'clock', reason, remedy, shape: shapeOf(example) } : { kind: 'unseen', reason, remedy };
+  return isEven ? { kind: 'even', reason, remedy, shape: shapeOf(example) } : { kind: 'unseen', reason, remedy };
 }

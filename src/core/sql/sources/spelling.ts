@@ -25,6 +25,8 @@ export interface Spelling {
   strays: string[];
   /** Negative if the strays that are not placeholders are too common to be slips. */
   lead: number;
+  /** How many digits every value has, if it has nothing else, and otherwise 0. */
+  digits?: number | undefined;
   /** A value with a symbol, and one that is not in the usual spelling. */
   withSymbol?: string | undefined;
   unusual?: string | undefined;
@@ -34,9 +36,9 @@ export interface Spelling {
 export interface Doubt {
   /**
    * `unseen`: the sample shows too little of it. `text`: it is text, but not meant as such. `respelt`: the opposite.
-   * `clock`: it is text that can be compared only with times of its own `shape`.
+   * `even`: it is text that can be compared only with times or digits of its own `shape`.
    */
-  kind: 'unseen' | 'text' | 'respelt' | 'clock';
+  kind: 'unseen' | 'text' | 'respelt' | 'even';
   shape?: string;
   reason: string;
   remedy: string;
@@ -99,6 +101,7 @@ export function spellingOf(
     }
     hasValue = true;
     spelling.lead++;
+    spelling.digits = commonDigits(spelling.digits, /^\d+$/.test(value) ? value.length : 0);
     for (const [notation, candidates] of open) {
       const usual = respell(notation, text);
       const left = usual === undefined ? 0 : candidates & candidatesOf(usual);
@@ -113,6 +116,9 @@ export function spellingOf(
   return spelling;
 }
 
+const commonDigits = (a: number | undefined, b: number | undefined): number | undefined =>
+  a === undefined || b === undefined || a === b ? (a ?? b) : 0;
+
 export const NOT_SPELT: Spelling = { fits: new Map(), strays: [], lead: -Infinity };
 
 export function mergeSpellings(a: Spelling | undefined, b: Spelling | undefined): Spelling | undefined {
@@ -126,6 +132,7 @@ export function mergeSpellings(a: Spelling | undefined, b: Spelling | undefined)
     fits: a.fits && b.fits ? new Map(common.filter(([, bits]) => bits !== 0)) : (a.fits ?? b.fits),
     strays,
     lead: a.lead + b.lead,
+    digits: commonDigits(a.digits, b.digits),
     withSymbol: a.withSymbol ?? b.withSymbol,
     unusual: a.unusual ?? b.unusual,
   };
@@ -195,7 +202,7 @@ function settle({ field, spelling, clocks, typeOf }: SpeltColumn, choices: Notat
   const ofClocks = doubtOfClocks(name, clocks, isSampled, (as, texts) => sourceWith([...nulls(texts), typed(as)]));
   if (ofClocks) return { field, doubt: ofClocks };
   if (!spelling || spelling.lead < 0 || type.kind === 'binary') return { field };
-  const { fits, strays, withSymbol, unusual } = spelling;
+  const { fits, strays, digits, withSymbol, unusual } = spelling;
   const asText = sourceWith([typed('string')]);
   if (!fits) {
     const reason = `the sample has no value of the column "${name}", so its type is not known`;
@@ -240,9 +247,13 @@ function settle({ field, spelling, clocks, typeOf }: SpeltColumn, choices: Notat
       : strays.length > 0
         ? `${holds}, but also ${JSON.stringify(strays[0])}`
         : `${holds} ${quoted ? `written like ${quoted}` : 'in quotes'}`;
+  const remedy = `To read ${kind}, use ${ways.join(' or ')}. ${orAsText}`;
+  // Years and codes such as "2024" have the same order either way, provided that all are as wide.
+  if (isJson && digits && strays.length === 0)
+    return { field, doubt: { kind: isSampled ? 'unseen' : 'even', shape: '0'.repeat(digits), reason, remedy } };
   return {
     field: { ...field, type: STRING },
-    doubt: { kind: 'text', reason, remedy: `To read ${kind}, use ${ways.join(' or ')}. ${orAsText}` },
+    doubt: { kind: 'text', reason, remedy },
     isAmbiguous: type.kind !== 'string',
   };
 }
