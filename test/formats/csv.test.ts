@@ -101,6 +101,24 @@ describe('a closing row', () => {
   ])('%j is data', async (last) => {
     expect(await read(body + last)).toEqual(await read(body + last, { footer: false }));
   });
+
+  test.for([
+    'co,year,sales\nShell,2023,300\nBP,2024,200\nTotal,2025,250\n',
+    'co,day,sales\nShell,2024-01-01,300\nBP,2024-01-02,200\nTotal,2024-03-01,250\n',
+    'school,is_new,size\nEton,0,9\nRugby,1,8\nAll Saints,1,7\n',
+    'k,n\na,0\nb,0\nc,1\n,1\n',
+  ])('%j has none', async (text) => {
+    expect(await read(text)).toEqual(await read(text, { footer: false }));
+  });
+
+  test('that may add up by chance is refused', async () => {
+    await expect(read('film,rank,land\nAlien,1,US\nHeat,2,US\nTotal Recall,3,US\n')).rejects.toThrow('like totals');
+  });
+
+  test("is not looked for in a job's output, but is where every text has quotes", async () => {
+    expect(await readRows(fileOf('out/part-00000.csv', 'k,n\na,1\nb,2\ntotal,3\n'))).toHaveLength(3);
+    expect(await read('"k","n"\n"a",1\n"b",2\n"Total",3\n')).toHaveLength(2);
+  });
 });
 
 test.for([

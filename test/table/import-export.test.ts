@@ -185,3 +185,13 @@ test('--key and --family give back the header that was imported, and a workbook 
     stderr: expect.stringContaining('workbook'),
   });
 });
+
+test('a row called total comes back from an export', async () => {
+  const { box, store, objects } = await setUp();
+  const table = await store.tables.create('t', { families: ['f'] });
+  for (const [row, n] of Object.entries({ errors: '3', ok: '7', total: '10' })) await table.put(row, { 'f:n': n });
+  const file = `${box.home}.csv`;
+  await store.tables.export('t', file, { key: 'id', family: 'f' });
+  await store.tables.import('u', file, { key: 'id', family: 'f' });
+  expect(await objects('u')).toEqual(await objects('t'));
+});

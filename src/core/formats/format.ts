@@ -85,6 +85,8 @@ export interface Dialect {
   /** Whether nothing shows that the header is not a row of data. */
   isHeaderInDoubt: boolean;
   footer: FormatOptions['footer'];
+  /** Whether the first row begins with a quote. */
+  startsQuoted: boolean;
 }
 
 /** As a split, it holds the rows, row groups or blocks that begin from `start` up to but not including `end`. */
@@ -136,6 +138,8 @@ export interface WriteOptions {
   separator?: string;
   /** Whether an empty string is written as a null is, with no quotes, for rows that were read as plain strings. */
   emptyIsNull?: boolean;
+  /** Whether the first field is a key. One such as `total` gets quotes, so that it is not read as a sheet's totals. */
+  isKeyed?: boolean;
   /** Put no apostrophe before text that a spreadsheet would run. */
   exactText?: boolean | undefined;
 }

@@ -23,8 +23,6 @@ export interface InputFile {
   modifiedMs: number;
   /** A compressed file cannot be split. */
   codec: Codec | undefined;
-  /** Set if sengi wrote it for itself, so that no row can be a spreadsheet's totals. */
-  isAllData?: boolean;
   source:
     | { kind: 'local'; path: string }
     | { kind: 'store'; layout: FileLayout }

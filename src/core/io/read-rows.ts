@@ -43,7 +43,7 @@ export async function* withLayout<T>(
   if (file.size === 0) return;
   const data = await openDataFile(file, context, end);
   try {
-    yield* read(data, known ?? (await inspect(data, file.isAllData ? { ...options, footer: false } : options, wants)));
+    yield* read(data, known ?? (await inspect(data, options, wants)));
   } finally {
     data.close();
   }

@@ -55,7 +55,7 @@ export async function* encodeRecords(
   exactText?: boolean,
 ): AsyncGenerator<Uint8Array> {
   const pieces: Uint8Array[] = [];
-  const writer = await createRowWriter(format, (bytes) => pieces.push(bytes), { columns, exactText });
+  const writer = await createRowWriter(format, (bytes) => pieces.push(bytes), { columns, exactText, isKeyed: true });
   for (const record of records) {
     writer.writeValues(record);
     if (pieces.length > 0) yield* pieces.splice(0);

@@ -3,6 +3,7 @@ import type { Emit, FormatName, RowWriter, WriteOptions } from '../format.js';
 import { SampledWriter } from '../sampled-writer.js';
 import { TextOutput } from '../text/text-output.js';
 import { type Column, plainText, storedText, type Value } from '../values.js';
+import { MAY_BE_TOTAL } from './footer.js';
 import { GUARD, needsGuard } from './formula-guard.js';
 import { defaultSeparator, parseSeparator } from './separator.js';
 
@@ -22,6 +23,9 @@ export function createCsvWriter(format: FormatName, emit: Emit, options: WriteOp
   return new SampledWriter(options.columns, { sampleRows: SAMPLE_ROWS, needsTypes: false }, (columns) => {
     const output = new TextOutput(emit);
     const field = quoterFor(separator, { exactText, isOnlyColumn: columns.length === 1 });
+    const key = (text: string): string =>
+      MAY_BE_TOTAL.test(text) && field(text) === text ? quoted(text) : field(text);
+    const first = options.isKeyed ? key : field;
     // A row of one empty field keeps its quotes, or it would be a blank line.
     const unwritten = options.emptyIsNull && columns.length > 1 ? '' : null;
     const write = (values: readonly Value[], textOf: (value: NonNullable<Value>, column: Column) => string): void => {
@@ -30,7 +34,7 @@ export function createCsvWriter(format: FormatName, emit: Emit, options: WriteOp
         const value = values[i]!;
         if (i > 0) line += separator;
         if (value !== null && value !== unwritten)
-          line += field(typeof value === 'string' ? value : textOf(value, columns[i]!));
+          line += (i > 0 ? field : first)(typeof value === 'string' ? value : textOf(value, columns[i]!));
       }
       output.writeLine(line);
     };

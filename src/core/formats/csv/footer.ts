@@ -13,14 +13,17 @@ const MAX_FOOTER_ROWS = 8;
 const MAX_SHEET_ROWS = 2 ** 20;
 /** A sheet shows its figures rounded, and adds them up as they are. */
 const TOLERANCE = 1e-3;
+/** A smaller figure may be the sum of its column by chance, as a rank of 3 is. */
+const TELLING_FIGURE = 100;
 
 const TOTAL =
   '(?:grand |overall |sub-?)?(?:total(?:s|e|es|t| g[eé]n[eé]ral| geral)?|totaal|sum|summ?a|summe|somme|gesamt(?:summe|ergebnis)?|ergebnis|razem|celkem|toplam|итого?|всего|[合总總総][计計]|합계)';
 const IS_TOTAL = new RegExp(`^${TOTAL}\\s*:?$`, 'i');
 const NAMES_TOTAL = new RegExp(`(?:^|\\s)${TOTAL}(?!\\p{L})`, 'iu');
-const MAY_BE_TOTAL = new RegExp(`${NAMES_TOTAL.source}|^(?:over)?all\\b`, 'iu');
+export const MAY_BE_TOTAL = new RegExp(`${NAMES_TOTAL.source}|^(?:over)?all\\b`, 'iu');
 const IS_STATISTIC = /^(?:average|avg|mean|median|count|min|max)(?:imum)?\s*:?$/i;
-const FIGURE = /^[^\p{L}\d]*\d[^\p{L}]*$|^[A-Z]{3}\s?[^\p{L}]*\d$|^[^\p{L}]*\d\s?(?:[A-Z]{3}|kr\.?|zł)$/u;
+const FIGURE =
+  /^(?!.*\d[-/:]\d)(?:[^\p{L}\d]*\d[^\p{L}]*|[A-Z]{3}\s?[^\p{L}]*\d|[^\p{L}]*\d\s?(?:[A-Z]{3}|kr\.?|zł))$/u;
 
 export interface Candidate {
   position: number;
@@ -35,6 +38,8 @@ interface Line {
   position: number;
   cells: string[];
   filled: string[];
+  /** Whether it begins with quotes that it does not need, unlike the first row. That is how an export marks a key. */
+  isMarked: boolean;
 }
 
 /** The rows within reach, the last first. `tail` is the end of the text, from `offset` on. */
@@ -50,7 +55,12 @@ export function* lastLines(tail: Buffer, offset: number, { dataStart, dialect }:
     const cells = cellsOf(tail.subarray(from + start, from + end), dialect!);
     if (!cells) break;
     const filled = cells.filter((cell) => cell !== '');
-    yield { position, cells, filled };
+    yield {
+      position,
+      cells,
+      filled,
+      isMarked: !dialect!.startsQuoted && /^"[^",;]*"(?!")/.test(text.slice(start, end)),
+    };
     if (filled.length > 0) rows++;
     end = start - (text[start - 1] === '\n' && text[start - 2] === '\r' ? 2 : 1);
   }
@@ -70,14 +80,14 @@ export function findNotes(lines: Iterable<Line>): number | undefined {
 /** Below the totals there may be notes and other statistics. */
 export function findCandidate(lines: Iterable<Line>): Candidate | undefined {
   let found: Candidate | undefined;
-  for (const { position, cells, filled } of lines) {
+  for (const { position, cells, filled, isMarked } of lines) {
     const [label] = filled;
     if (label === undefined) {
       if (found) found.start = position;
       continue;
     }
     const hasFigure = filled.some((cell) => FIGURE.test(cell));
-    if (hasFigure && MAY_BE_TOTAL.test(label)) {
+    if (hasFigure && !isMarked && MAY_BE_TOTAL.test(label)) {
       if (!found || (IS_TOTAL.test(label) && found.cells[found.labelAt]))
         found = { position, start: position, cells, labelAt: cells.indexOf(label) };
       if (found.position !== position) break;
@@ -130,14 +140,14 @@ interface Survey {
   /** The label of a row above that may be totals too. */
   subtotal?: string;
   fewestFilled: number;
-  /** One for each figure of the candidate and each decimal mark. */
-  sums: { field: number; mark: string; figure: number; sum: number; largest: number }[];
+  /** One for each figure of the candidate and each decimal mark. `terms` counts the values other than zero. */
+  sums: { field: number; mark: string; figure: number; sum: number; terms: number; largest: number }[];
 }
 
 async function survey({ cells, labelAt }: Candidate, above: AsyncIterable<CsvBatch>): Promise<Survey> {
   const sums = cells.flatMap((cell, field) =>
     FIGURE.test(cell)
-      ? [...'.,'].map((mark) => ({ field, mark, figure: numberIn(cell, mark), sum: 0, largest: 0 }))
+      ? [...'.,'].map((mark) => ({ field, mark, figure: numberIn(cell, mark), sum: 0, terms: 0, largest: 0 }))
       : [],
   );
   const found: Survey = { rows: 0, isRepeated: false, fewestFilled: Infinity, sums };
@@ -153,6 +163,7 @@ async function survey({ cells, labelAt }: Candidate, above: AsyncIterable<CsvBat
       for (const each of sums) {
         const value = numberIn(textAt(each.field), each.mark);
         each.sum += value;
+        if (value !== 0) each.terms++;
         each.largest = Math.max(each.largest, Math.abs(value));
       }
       if (++found.rows > MAX_SHEET_ROWS) return { ...found, sums: sums.map((each) => ({ ...each, sum: NaN })) };
@@ -164,12 +175,16 @@ async function survey({ cells, labelAt }: Candidate, above: AsyncIterable<CsvBat
 function judge({ cells, labelAt }: Candidate, { rows, isRepeated, fewestFilled, sums }: Survey) {
   const label = cells[labelAt]!;
   if (isRepeated) return IS_TOTAL.test(label) ? 'subtotal' : 'data';
-  const addsUp = sums.some(({ figure, sum }) => Math.abs(sum - figure) < TOLERANCE * Math.abs(figure));
-  if (label === '') return addsUp && rows > 2 ? 'unclear' : 'data';
-  if (addsUp && rows > 1) return 'totals';
-  const standsApart =
-    cells.filter((cell) => cell !== '').length < fewestFilled ||
-    sums.some(({ figure, largest }) => Math.abs(figure) >= largest);
+  const filled = cells.filter((cell) => cell !== '').length;
+  const matches = sums.filter(({ figure, sum }) => Math.abs(sum - figure) < TOLERANCE * Math.abs(figure));
+  const added = matches.filter(({ terms }) => terms > (label === '' ? 2 : 1));
+  const isUnlikeData = filled < fewestFilled || new Set(matches.map(({ field }) => field)).size === filled - 1;
+  if (added.length > 0) {
+    const isPlain = isUnlikeData || added.some(({ figure }) => Math.abs(figure) >= TELLING_FIGURE);
+    return label !== '' && isPlain ? 'totals' : 'unclear';
+  }
+  // The next year or serial number is no sign.
+  const standsApart = isUnlikeData || sums.some(({ figure, largest }) => Math.abs(figure) > largest + 1);
   return rows > 0 && IS_TOTAL.test(label) && standsApart ? 'unclear' : 'data';
 }
 

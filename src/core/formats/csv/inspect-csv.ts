@@ -14,6 +14,8 @@ import { defaultSeparator, parseSeparator } from './separator.js';
 const SAMPLE_ROWS = 100;
 const MIN_SAMPLE_ROWS = 5;
 const MAX_HEAD_BYTES = 16 * MIB;
+/** A job or an INSERT wrote such a file, so its last row is like any other. */
+const JOB_PART = /(?:^|\/|-[\da-f]{8}-)part-(?:[mr]-)?\d{5}[^/]*$/;
 
 /** One way to read the head. */
 interface Reading {
@@ -65,7 +67,8 @@ export async function inspectCsv(file: DataFile, format: FormatName, options: Fo
       headerStart,
       titleLines,
       isHeaderInDoubt: isGuess && header !== undefined && !standsOut(rows),
-      footer: options.footer,
+      footer: options.footer ?? (JOB_PART.test(file.name) ? false : undefined),
+      startsQuoted: head.bytes[rows[0]?.start ?? 0] === QUOTE,
     },
   };
   const fault = headerFault(head, header, rows.length === 0 && !options.names);

@@ -24,11 +24,8 @@ import { settleSpellings } from './spelling.js';
 
 const ROW_KEY = 'row';
 const SEMICOLON = 0x3b;
-/** How INSERT names a file. */
-const INSERTED = /\/\d{17}-[\da-f]{8}-part-\d+\.csv$/;
 
-export async function declaredSet(runner: PipelineRunner, table: TableEntry, found: InputFile[]): Promise<FileSet> {
-  const files = found.map((file) => (INSERTED.test(file.shown) ? { ...file, isAllData: true } : file));
+export async function declaredSet(runner: PipelineRunner, table: TableEntry, files: InputFile[]): Promise<FileSet> {
   const { name, columns, partitionColumns, format, text } = table;
   const asDeclared = (field: Field): StoredField => ({ ...field, isInferred: false });
   const reading: FileReading =
