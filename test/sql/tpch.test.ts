@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { queries, writeTables } from '../../fixtures/sql/tpch.js';
+import { temporaryDirectory } from '../support/sandbox.js';
 import { duckRows, expectSameRows, openDuck, openSengi } from './engines.js';
 
 test.for([
@@ -17,4 +18,14 @@ test.for([
   }
   const plan = (await query(`explain ${all[8].sql}`)).join('\n');
   expect(plan).toContain(format === 'csv' ? '(broadcast' : '(shuffle');
+});
+
+test('rows come in one order whatever the workers, and whatever the memory if there is plenty', async () => {
+  const [duck, directory] = [await openDuck(), temporaryDirectory()];
+  await writeTables(duck, directory, 0.01);
+  const sql = `select l_partkey, first(o_comment), sum(o_totalprice / 7) from 'file://${directory}/lineitem.csv'
+    join 'file://${directory}/orders.parquet' on o_orderkey = l_orderkey group by 1`;
+  const run = async (share: number, workers: number) => (await openSengi(share * workers, workers)).query(sql);
+  expect(await run(2 ** 30, 2)).toEqual(await run(2 ** 28, 1));
+  expect(await run(2 ** 20, 2)).toEqual(await run(2 ** 20, 1));
 });

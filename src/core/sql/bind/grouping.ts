@@ -252,17 +252,20 @@ export function aggregateDistinct(input: Node, keys: Assignment[], calls: Aggreg
   const innerKeys = plain.length > 0 ? [...keys, isPlain] : [...keys];
   const outerCalls = distinct.map((each, copy): AggregateCall => {
     const counts = assign(inCopy(copy, each.filter), 'counts');
-    const values = each.args
-      .filter((arg) => arg.kind !== 'literal')
-      .map((arg) => ({ arg, ...assign(call('case', counts.expr, arg), showExprs([arg])) }));
-    innerKeys.push(counts, ...values.map(({ column, expr }) => ({ column, expr })));
+    const varying = each.args.filter((arg) => arg.kind !== 'literal');
+    const allCount = calls.length === 1 && !each.filter && varying.length > 0;
+    const values = varying.map((arg) => ({
+      arg,
+      ...assign(allCount ? arg : call('case', counts.expr, arg), showExprs([arg])),
+    }));
+    innerKeys.push(...(allCount ? [] : [counts]), ...values.map(({ column, expr }) => ({ column, expr })));
     const outer = mapCall(
       each,
       (expr) =>
         values.find(({ arg }) => sameExpr(arg, expr))?.column ??
         (expr.kind === 'literal' ? expr : (values[0] ?? counts).column),
     );
-    return { ...outer, distinct: false, filter: counts.column };
+    return { ...outer, distinct: false, filter: allCount ? undefined : counts.column };
   });
   const innerCalls = plain.map((each) => ({ ...each, filter: inCopy(distinct.length, each.filter) }));
   const passed = plain.map(({ column }) => aggregateCall('any_value', [column], { filter: isPlain.column }));

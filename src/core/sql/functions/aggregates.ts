@@ -16,7 +16,8 @@ export type Use = (value: unknown) => string;
 export interface Aggregate {
   params: Type[];
   result: Type;
-  slots: { type: Type; initial: string }[];
+  /** One that `isWide` is likely to hold bigints, if anything. */
+  slots: { type: Type; initial: string; isWide?: boolean }[];
   /** Statements that take in one row, or another state. Their parameters are the names of variables. */
   update(slots: string[], args: string[], use: Use): string;
   merge(slots: string[], others: string[], use: Use): string;
@@ -73,7 +74,7 @@ function total(isMean: boolean): Definition {
     return {
       params: [type],
       result: isInterval ? type : isMean ? DOUBLE : decimal(MAX_PRECISION, scaleOf(type)),
-      slots: [COUNTER, COUNTER, COUNTER],
+      slots: [COUNTER, COUNTER, { ...COUNTER, isWide: true }],
       update: ([n, low, carried], [x], use) =>
         `${n}++; if (typeof ${x} === 'number' && Math.abs(${low} + ${x}) <= ${MAX_SAFE}) ${low} += ${x};
         else { ${carried} = ${use(add)}(${carried}, ${use(add)}(${low}, ${x})); ${low} = 0; }`,

@@ -4,6 +4,7 @@ import { MIB } from '../../base/units.js';
 import { AGGREGATES, type Aggregate, kept } from '../functions/aggregates.js';
 import { sameExprs } from '../plan/expr.js';
 import { type AggregateCall, exprsOfCall } from '../plan/node.js';
+import { NULL } from '../types.js';
 import { Code } from './code.js';
 import { encodeCode } from './codec.js';
 import { chargeCode, findCode, HashTable, hashCode, storeCode } from './hash-table.js';
@@ -65,7 +66,10 @@ export function writeGroups(code: Code, flow: Flow, { keys, calls, isAlone }: Gr
   const table = new HashTable(typesOf(keys));
   const states = [...new Set(stateOwners(calls))].map((call) => ({
     call,
-    slots: aggregateOf(call).slots.map((slot) => ({ ...slot, array: table.addArray(slot.type, slot.initial === '0') })),
+    slots: aggregateOf(call).slots.map((slot) => ({
+      ...slot,
+      array: table.addArray(slot.isWide ? NULL : slot.type, slot.initial === '0' && !slot.isWide),
+    })),
   }));
   const slots = states.flatMap((state) => state.slots);
   const outlet = new Outlet();
