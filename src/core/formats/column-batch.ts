@@ -1,6 +1,7 @@
 import type { BadRow, RowBatch } from './format.js';
 import { stringifyJson } from './json.js';
-import { blankRow, type Column, type Row, toPlain, type Value } from './values.js';
+import { rowMaker } from './row-maker.js';
+import { type Column, type Row, toPlain, type Value } from './values.js';
 
 /** The stored values of a column, or a dictionary of them and each row's index in it. */
 export interface Vector {
@@ -49,13 +50,16 @@ export class ColumnBatch implements RowBatch {
   }
 
   private rowsBetween(start: number, end: number): Row[] {
-    const blank = blankRow(this.columns.map((column) => column.name));
+    const { columns, vectors } = this;
+    const makeRow = rowMaker(columns.map((column) => column.name));
+    const fields = new Array<Value>(columns.length).fill(null);
     const rows = new Array<Row>(end - start);
-    for (let r = 0; r < rows.length; r++) rows[r] = { ...blank };
-    for (const [i, column] of this.columns.entries()) {
-      const { values, indexes } = this.vectors[i]!;
-      for (let r = 0; r < rows.length; r++)
-        rows[r]![column.name] = toPlain(values[indexes ? indexes[start + r]! : start + r]!, column);
+    for (let r = start; r < end; r++) {
+      for (let i = 0; i < fields.length; i++) {
+        const { values, indexes } = vectors[i]!;
+        fields[i] = toPlain(values[indexes ? indexes[r]! : r]!, columns[i]!);
+      }
+      rows[r - start] = makeRow(fields);
     }
     return rows;
   }

@@ -80,9 +80,11 @@ export class SampledWriter implements RowWriter {
   private valuesOf(row: Row): Value[] {
     const { names } = this;
     const values = new Array<Value>(names.length).fill(null);
-    let next = 0;
-    for (const key of Object.keys(row)) {
-      const value = row[key];
+    const keys = Object.keys(row);
+    const given = Object.values(row);
+    for (let field = 0, next = 0; field < keys.length; field++) {
+      const key = keys[field]!;
+      const value = given[field];
       const i = names[next] === key ? next : names.indexOf(key);
       if (i >= 0) values[i] = value ?? null;
       else if (value !== undefined && value !== null) throw this.unknownField(key);

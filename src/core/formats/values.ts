@@ -115,11 +115,6 @@ function isoText(ms: number): string {
   return new Date(ms).toJSON() ?? (ms < 0 ? '-infinity' : 'infinity');
 }
 
-/** An own property even for `__proto__`, which plain assignment would take for the row's prototype. */
-export function blankRow(names: readonly string[]): Row {
-  return Object.fromEntries(names.map((name) => [name, null]));
-}
-
 /** Never what the row inherits, as a column named `constructor` would find. */
 export function fieldOf(row: Row, name: string): Value {
   return Object.hasOwn(row, name) ? (row[name] ?? null) : null;

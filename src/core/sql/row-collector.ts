@@ -1,4 +1,5 @@
-import { blankRow, type Row, toPlain, type Value } from '../formats/values.js';
+import { rowMaker } from '../formats/row-maker.js';
+import { type Row, toPlain, type Value } from '../formats/values.js';
 import { toJson } from './functions/casts.js';
 import { storedRowReader } from './run/stored-rows.js';
 import { distinctNames, type Printer } from './statements.js';
@@ -15,7 +16,7 @@ export class RowCollector implements Printer {
 
   begin(fields: readonly Field[]): void {
     const [names, readValues] = [distinctNames(fields), storedRowReader(fields)];
-    const blank = blankRow(names);
+    const makeRow = rowMaker(names);
     const converts = fields.map((field) => {
       const column = toFileColumn(field);
       return field.type.kind === 'array' || field.type.kind === 'interval'
@@ -24,11 +25,9 @@ export class RowCollector implements Printer {
     });
     this.rows = [];
     this.read = (piece) =>
-      readValues(piece).map((values) => {
-        const row = { ...blank };
-        for (let i = 0; i < names.length; i++) if (values[i] !== null) row[names[i]!] = converts[i]!(values[i]!)!;
-        return row;
-      });
+      readValues(piece).map((values) =>
+        makeRow(values.map((value, i) => (value === null ? null : converts[i]!(value)!))),
+      );
   }
 
   write(bytes: Uint8Array): Promise<void> {

@@ -21,7 +21,7 @@ const FALSE = 0x03;
 const TRUE = 0x04;
 const NUMBER = 0x10;
 const DATE = 0x11;
-const TUPLE = 0x12;
+export const TUPLE = 0x12;
 export const STRING = 0x1f;
 const BIGINT = 0xff;
 

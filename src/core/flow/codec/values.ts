@@ -11,6 +11,8 @@
 //
 // A size is a u8, or 255 and a u32.
 import { viewOf } from '../../base/bytes.js';
+import { type RowMaker, rowMaker } from '../../formats/row-maker.js';
+import type { Value } from '../../formats/values.js';
 import type { RecordBuilder } from '../../shuffle/records.js';
 import { allocate, compareKeys } from '../../shuffle/wide-bytes.js';
 import { BadValueError, MAX_DEPTH } from './bad-value.js';
@@ -42,16 +44,15 @@ interface Shape {
   keys: string[];
   json: DataView;
   length: number;
-  blank: Record<string, unknown>;
+  make: RowMaker;
 }
 const shapes: Shape[] = [];
 
 function addShape(keys: string[]): Shape {
   const text = Buffer.from(JSON.stringify(keys));
   const json = allocate(text.length);
-  // Made this way, a key named `__proto__` is a key like any other.
-  const blank = Object.fromEntries(keys.map((key) => [key, null]));
-  if (shapes.unshift({ keys, json: viewOf(json), length: text.copy(json), blank }) > REMEMBERED_SHAPES) shapes.pop();
+  if (shapes.unshift({ keys, json: viewOf(json), length: text.copy(json), make: rowMaker(keys) }) > REMEMBERED_SHAPES)
+    shapes.pop();
   return shapes[0]!;
 }
 
@@ -199,12 +200,10 @@ export class ValueReader {
   }
 
   private readObject(start: number, end: number): Record<string, unknown> {
-    const { keys, blank } =
+    const { keys, make } =
       shapes.find(
         ({ json, length }) => length === end - start && !compareKeys(json, 0, length, this.view, start, end),
       ) ?? addShape(JSON.parse(this.bytes.toString('utf8', start, end)));
-    const object = { ...blank };
-    for (const key of keys) object[key] = this.read();
-    return object;
+    return make(this.readList(keys.length) as Value[]);
   }
 }

@@ -3,7 +3,7 @@ import { PreCombiner } from '../../shuffle/pre-combiner.js';
 import { RecordBuilder, type Records } from '../../shuffle/records.js';
 import type { Shipment } from '../closures/shipment.js';
 import { BadValueError, checkPair, MAX_DEPTH } from '../codec/bad-value.js';
-import { identityOf, writeKey } from '../codec/keys.js';
+import { identityOf, TUPLE, writeKey } from '../codec/keys.js';
 import { writeValue } from '../codec/values.js';
 import type { StepContext } from '../graph/step.js';
 import { combining, GroupReader } from './group-reader.js';
@@ -89,6 +89,9 @@ export const writeKeys = lastStep(async (input, _: unknown, context) => {
   combiner.flush();
 });
 
+/** The names of the last object, which the next is likely to have too: their sorted order, and their text in that. */
+let lastNames = { given: [] as string[], order: [] as number[], text: '[]' };
+
 /** What two elements share only if they are equal. A tuple's first member says what kind of element it stands for. */
 function keyOf(element: unknown, depth = 0): unknown {
   if (element === undefined) return [];
@@ -102,15 +105,24 @@ function keyOf(element: unknown, depth = 0): unknown {
       ...(isUnordered ? members.map((member) => identityOf([member])).sort() : members),
     ];
   }
-  const fields = Object.entries(element).sort(([a], [b]) => (a < b ? -1 : 1));
-  return [null, ...fields.flatMap(([name, value]) => [name, keyOf(value, depth + 1)])];
+  const names = Object.keys(element);
+  if (names.length !== lastNames.given.length || names.some((name, i) => name !== lastNames.given[i])) {
+    const order = [...names.keys()].sort((a, b) => (names[a]! < names[b]! ? -1 : 1));
+    lastNames = { given: names, order, text: JSON.stringify(order.map((i) => names[i])) };
+  }
+  const { order, text } = lastNames;
+  const values = Object.values(element);
+  // The names go last, since the sort would have to pass over them in every key.
+  const key: unknown[] = [null];
+  for (const i of order) key.push(keyOf(values[i], depth + 1));
+  key.push(text);
+  return key;
 }
 
 export function readKeys(_: unknown, __: unknown, context: StepContext): Iterable<unknown[]> {
-  return eachGroup(new GroupReader(context.read(), context), (group) => {
-    const key = group.key();
-    return Array.isArray(key) ? group.value() : key;
-  });
+  return eachGroup(new GroupReader(context.read(), context), (group) =>
+    group.cursor.bytes[group.cursor.keyStart] === TUPLE ? group.value() : group.key(),
+  );
 }
 
 export function reduceByKey(_: unknown, reduce: Shipment, context: StepContext): Iterable<unknown[]> {

@@ -46,20 +46,33 @@ export const surveyRows = lastStep(async (input, _: unknown, context): Promise<S
   const survey: Survey = new Map();
   async function* surveyed(): Batches {
     for await (const batch of input) {
-      for (const element of batch) {
-        const row = rowOf(element);
-        for (const name of Object.keys(row)) {
-          if (!survey.has(name)) survey.set(name, new Map());
-          const value = row[name];
-          if (value !== null && value !== undefined) survey.get(name)!.set(typeOf(value), value);
-        }
-      }
+      addToSurvey(batch, survey);
       yield batch;
     }
   }
   await writeBlocks(surveyed(), context.shuffle());
   return survey;
 });
+
+function addToSurvey(batch: unknown[], survey: Survey): void {
+  // What was last noted for each place in a row, since most rows have nothing new.
+  const lastNames: string[] = [];
+  const lastTypes: (ColumnType | undefined)[] = [];
+  for (const element of batch) {
+    const row = rowOf(element);
+    const names = Object.keys(row);
+    const values = Object.values(row);
+    for (let i = 0; i < names.length; i++) {
+      const name = names[i]!;
+      const value = values[i] ?? null;
+      const type = value === null ? undefined : typeOf(value);
+      if (name === lastNames[i] && (type === undefined || type === lastTypes[i])) continue;
+      [lastNames[i], lastTypes[i]] = [name, type];
+      if (!survey.has(name)) survey.set(name, new Map());
+      if (type) survey.get(name)!.set(type, value);
+    }
+  }
+}
 
 /** Parquet cannot have no columns, so where there were no rows there is one. */
 function columnsOf(results: readonly StageResult[], { format, columns: given }: SaveArgs): Column[] {

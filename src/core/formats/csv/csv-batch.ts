@@ -1,6 +1,7 @@
 import type { BadRow, RowBatch } from '../format.js';
+import { type RowMaker, rowMaker } from '../row-maker.js';
 import { StringCutter } from '../text/string-cutter.js';
-import { blankRow, type Row, type Value } from '../values.js';
+import type { Row, Value } from '../values.js';
 import { QUOTE } from './row-scanner.js';
 
 /**
@@ -25,14 +26,14 @@ export class CsvBatch implements RowBatch {
   usedBytes = 0;
   isAscii = false;
   private readonly names: readonly string[];
-  private readonly blank: Row;
+  private readonly makeRow: RowMaker;
   private pairs = this.bounds;
   private strings: StringCutter | undefined;
 
   constructor(names: readonly string[]) {
     this.names = names;
     this.width = names.length;
-    this.blank = blankRow(names);
+    this.makeRow = rowMaker(names);
   }
 
   clear(bytes: Buffer, offset: number): void {
@@ -97,12 +98,11 @@ export class CsvBatch implements RowBatch {
 
   /** Every value is a string, the empty one included. */
   rows(): Row[] {
-    const { names, blank } = this;
+    const values = new Array<Value>(this.width).fill(null);
     const rows = new Array<Row>(this.length);
     for (let r = 0; r < rows.length; r++) {
-      const row = { ...blank };
-      for (let field = 0; field < names.length; field++) row[names[field]!] = this.text(r, field);
-      rows[r] = row;
+      for (let field = 0; field < values.length; field++) values[field] = this.text(r, field);
+      rows[r] = this.makeRow(values);
     }
     return rows;
   }
