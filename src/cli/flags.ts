@@ -5,7 +5,7 @@ import { SengiError } from '../core/base/errors.js';
 export const jsonFlag = Flags.boolean({ default: false, summary: 'Print JSON, one object on each line' });
 
 export const exactTextFlag = Flags.boolean({
-  summary: "In CSV, neither add nor remove the ' that keeps text such as =1+1 from running",
+  summary: 'In CSV and TSV, neither add nor remove the guard that keeps text such as =1+1 from running',
 });
 
 /** Reads the `NAME=VALUE`s of a repeated flag. `bare` is the value of a name that stands alone, if one may. */

@@ -50,3 +50,13 @@ test('a bad line ends `put -`, with the lines before it written', async () => {
   expect([status, stderr]).toEqual([1, expect.stringContaining('line 4 of standard input: table "t" has no column')]);
   expect(await box.output('sengi table scan t')).toBe('a\tf:x\t1\na\tf:y\t2\nb\tf:x\t12345678901234567890\n');
 });
+
+test('tab-separated output that a spreadsheet may open keeps formulas as text, and is read back', async () => {
+  const box = new Sandbox();
+  const script = `sengi table create t -f f; sengi table put t @ann f:x==1+1 f:y=-5
+    sengi table scan t | cat; sengi table scan t > cells.tsv; cat cells.tsv
+    sengi table scan t --wide | tee wide.tsv; sengi table import wide wide.tsv; sengi table scan wide | cat`;
+  const exact = '@ann\tf:x\t=1+1\n@ann\tf:y\t-5\n';
+  const guarded = '\\@ann\tf:x\t\\=1+1\n\\@ann\tf:y\t-5\n';
+  expect(await box.output(script)).toBe(`${exact}${guarded}row\tf:x\tf:y\n"'@ann"\t"'=1+1"\t-5\n${exact}`);
+});

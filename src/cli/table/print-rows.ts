@@ -1,19 +1,19 @@
 // Rows as the table commands print them. In no format does a stored byte reach a terminal as a control code.
+import { fstatSync } from 'node:fs';
 import { Flags } from '@oclif/core';
 import { formatCount, plural } from '../../core/base/units.js';
 import type { ReadStats } from '../../core/lsm/sstable.js';
 import type { RecordList } from '../../core/table/record-lists.js';
-import { fieldsOf, rowJson } from '../../core/table/records.js';
 import { type RowReader, rowsOf } from '../../core/table/row-reader.js';
 import { cellLines } from '../../core/table/text/cell-lines.js';
-import { safeJson } from '../../core/table/text/escapes.js';
+import { jsonLines } from '../../core/table/text/json-lines.js';
+import { guardLines } from '../../core/table/text/line-guard.js';
 import {
   ESCAPED,
   type Spelling,
   spellColumn,
   spellKey,
   spellValue,
-  TEXT_OR_BASE64,
   TEXT_OR_ESCAPED,
 } from '../../core/table/text/spelling.js';
 import { exactTextFlag } from '../flags.js';
@@ -51,20 +51,26 @@ const PAGE_LINES = 1000;
 export async function printRows(read: () => RowReader, options: PrintOptions): Promise<void> {
   const format = options.json ? 'jsonl' : (options.format ?? (process.stdout.isTTY ? 'table' : 'tsv'));
   const timestamps = options.timestamps || options.versions !== undefined;
-  if (format === 'jsonl') return printLines(jsonLines(read(), options.wide));
-  if (format === 'tsv' && !options.wide) {
-    for (const piece of cellLines(read(), { timestamps })) await writeOutput(piece);
+  if (format === 'jsonl') {
+    for (const piece of jsonLines(read(), options.wide ? 'fields' : 'row')) await writeOutput(piece);
     return;
   }
-  const spelling = format === 'csv' && !process.stdout.isTTY ? TEXT_OR_ESCAPED : ESCAPED;
+  if (format === 'tsv' && !options.wide) {
+    // What goes unasked into a pipe is for a program, to which a guard would be part of the text.
+    const guards = !options['exact-text'] && (options.format !== undefined || fstatSync(process.stdout.fd).isFile());
+    for (const piece of cellLines(read(), { timestamps }))
+      await writeOutput(guards ? guardLines(String(piece)) : piece);
+    return;
+  }
+  const spelling = format === 'table' || process.stdout.isTTY ? ESCAPED : TEXT_OR_ESCAPED;
   const time = format === 'table' ? formatTime : timestamps ? String : undefined;
   const { encodeRecords, textColumns, wideRecords } = await import('../../core/table/record-lists.js');
   const names = ['row', 'column', 'value', ...(time ? ['timestamp'] : [])];
   const list = options.wide
     ? wideRecords(read, spelling)
     : { columns: textColumns(names), records: cellRecords(read(), spelling, time) };
-  if (format !== 'csv') return printLines(format === 'table' ? aligned(list) : tabbed(list));
-  for await (const piece of encodeRecords('csv', list, options['exact-text'])) await writeOutput(piece);
+  if (format === 'table') return printLines(aligned(list));
+  for await (const piece of encodeRecords(format, list, options['exact-text'])) await writeOutput(piece);
 }
 
 export function printStats({ blocksRead, blocksCached, sstablesSkipped }: ReadStats): void {
@@ -75,10 +81,6 @@ export function printStats({ blocksRead, blocksCached, sstablesSkipped }: ReadSt
 /** A null is a column that the row lacks. */
 type Records = RecordList<string | null>;
 
-function* jsonLines(rows: RowReader, wide = false): Generator<string> {
-  for (const row of rowsOf(rows)) yield safeJson(wide ? fieldsOf(row, TEXT_OR_BASE64) : rowJson(row));
-}
-
 function* cellRecords(rows: RowReader, spelling: Spelling<string>, time?: (timestamp: number) => string) {
   for (const row of rowsOf(rows)) {
     const key = spellKey(row, spelling);
@@ -88,11 +90,6 @@ function* cellRecords(rows: RowReader, spelling: Spelling<string>, time?: (times
       yield fields;
     }
   }
-}
-
-function* tabbed({ columns, records }: Records): Generator<string> {
-  yield columns.map(({ name }) => name).join('\t');
-  for (const record of records) yield record.join('\t');
 }
 
 function* aligned({ columns, records }: Records): Generator<string> {

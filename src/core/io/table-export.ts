@@ -4,8 +4,8 @@ import { checkWritable, codecOfName, compress } from '../formats/compression.js'
 import type { FormatName } from '../formats/format.js';
 import { formatOfName } from '../formats/formats.js';
 import type { ReadOptions, RowRange } from '../table/api.js';
-import { encodeRecords, type RecordList, wideRecords } from '../table/record-lists.js';
-import { CELL_COLUMNS, cellRecords, ROW_FIELD } from '../table/records.js';
+import { encodeCells, encodeRecords, type RecordList, wideRecords } from '../table/record-lists.js';
+import { ROW_FIELD } from '../table/records.js';
 import { familyNamed, type Schema } from '../table/schema.js';
 import type { OpenTable } from '../table/table.js';
 import { TEXT_OR_ESCAPED } from '../table/text/spelling.js';
@@ -60,10 +60,13 @@ export function withExport(
   if (codec) checkWritable(codec);
   return table.scan({ ...options, columns, versions: wide ? 1 : (options.versions ?? Infinity) }).repeatedly((read) => {
     async function* bytes(): AsyncGenerator<Uint8Array> {
-      const list = wide
-        ? renamed(wideRecords(read, TEXT_OR_ESCAPED), options, table.set.table)
-        : { columns: CELL_COLUMNS, records: cellRecords(read()) };
-      const plain = encodeRecords(format, list, options.exactText);
+      const plain = wide
+        ? encodeRecords(
+            format,
+            renamed(wideRecords(read, TEXT_OR_ESCAPED), options, table.set.table),
+            options.exactText,
+          )
+        : encodeCells(format, read(), options.exactText);
       for await (const piece of codec ? compress(codec, plain) : plain) {
         onProgress?.(piece.length);
         yield piece;

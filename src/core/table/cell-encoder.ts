@@ -28,9 +28,9 @@ export class CellEncoder {
   /** `timestamp` is for the cells that have none of their own. */
   put(batch: WriteBatch, row: Key, cells: Cells, timestamp: number): void {
     if (isList(cells)) {
-      for (const { family, qualifier, value, timestamp: own = timestamp } of cells) {
+      for (const { family, qualifier, value, timestamp: own } of cells) {
         this.useFamily(family);
-        this.add(batch, row, qualifier, 0, checkTimestamp(own), value);
+        this.add(batch, row, qualifier, 0, own === undefined ? timestamp : checkTimestamp(own), value);
       }
       return;
     }

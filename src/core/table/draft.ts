@@ -3,13 +3,15 @@
 
 import { SengiError } from '../base/errors.js';
 import { formatSize, MIB } from '../base/units.js';
-import { keyOf } from '../lsm/keys.js';
+import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf } from '../lsm/entry.js';
+import { type Key, keyOf } from '../lsm/keys.js';
 import { ReadStats } from '../lsm/sstable.js';
 import type { KeyRange } from '../lsm/tree.js';
 import type { Bytes, Cell, DeleteOptions, Mutation } from './api.js';
 import { CellEncoder } from './cell-encoder.js';
 import { CellFilter } from './cell-filter.js';
-import { checkTimestamp, encodeColumn, fieldText, timestampOf } from './cell-key.js';
+import { checkTimestamp, encodeColumn, fieldText, TIMESTAMP_BYTES, timestampOf, writeTimestamp } from './cell-key.js';
+import { type EncodedMutations, UNASSIGNED } from './encoded-mutations.js';
 import { ForwardRowReader } from './row-reader.js';
 import { familyNamed } from './schema.js';
 import type { Tablet } from './tablet.js';
@@ -56,10 +58,30 @@ export class Draft {
     const draft = this.select(mutation.row);
     const timestamp = checkTimestamp(mutation.timestamp ?? Math.max(++draft.lastTimestamp, after + 1));
     this.encoder.put(draft.batch, this.set.row.start, cells, timestamp);
-    if (draft.batch.size > MAX_RECORD_BYTES) {
-      throw new SengiError('TOO_LARGE', `one write is over the limit of ${formatSize(MAX_RECORD_BYTES)}`, {
-        remedy: 'Write it in several batches.',
-      });
+    checkRecordSize(draft);
+  }
+
+  applyEncoded(mutations: EncodedMutations): void {
+    const { table, row } = this.set;
+    const { batch, starts, emptied } = mutations;
+    const { view } = batch;
+    // A family may have been dropped since they were checked.
+    const isChecked = mutations.firstSchema === table;
+    for (let i = 0; i < mutations.length; i++) {
+      if (emptied.size > 0 && emptied.has(i)) this.delete(emptied.get(i)!, {});
+      const end = starts[i + 1]!;
+      if (starts[i] === end) continue;
+      const draft = this.selectEncoded(row.setEncoded(view, starts[i]! + ENTRY_HEADER_BYTES).start);
+      const shift = draft.batch.size - starts[i]!;
+      draft.batch.copy(view, starts[i]!, end);
+      draft.lastTimestamp++;
+      for (let entry = starts[i]!; entry < end; entry = entryEndOf(view, entry)) {
+        if (!isChecked) familyNamed(table, fieldText(batch.buffer, entry + ENTRY_HEADER_BYTES + row.start.size));
+        const keyEnd = keyEndOf(view, entry);
+        if (timestampOf(view, keyEnd) !== UNASSIGNED) continue;
+        writeTimestamp(draft.batch.view, keyEnd + shift - TIMESTAMP_BYTES, draft.lastTimestamp);
+      }
+      checkRecordSize(draft);
     }
   }
 
@@ -110,7 +132,11 @@ export class Draft {
   }
 
   private select(key: Bytes): TabletDraft {
-    const tablet = this.set.tabletOf(this.set.row.set(key).start);
+    return this.selectEncoded(this.set.row.set(key).start);
+  }
+
+  private selectEncoded(row: Key): TabletDraft {
+    const tablet = this.set.tabletOf(row);
     if (tablet !== this.currentTablet) this.current = this.draftOf(tablet);
     this.currentTablet = tablet;
     return this.current;
@@ -124,4 +150,11 @@ export class Draft {
     }
     return draft;
   }
+}
+
+function checkRecordSize({ batch }: TabletDraft): void {
+  if (batch.size <= MAX_RECORD_BYTES) return;
+  throw new SengiError('TOO_LARGE', `one write is over the limit of ${formatSize(MAX_RECORD_BYTES)}`, {
+    remedy: 'Write it in several batches.',
+  });
 }

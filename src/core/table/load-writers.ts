@@ -11,6 +11,7 @@ import type { LoadTicket } from './bulk-load.js';
 import { CellEncoder } from './cell-encoder.js';
 import type { StagedSSTable } from './rewrite.js';
 import { RowKey } from './row-key.js';
+import type { Schema } from './schema.js';
 import { StagedOutput, sstableOptions } from './sstable-files.js';
 
 /** Takes the entries of distinct cells, in order. */
@@ -59,7 +60,9 @@ export class SortedCellWriter {
 
 /** Takes cells in any order, and sorts a memtable's worth at a time. Of two for one version, the later wins. */
 export class UnsortedCellWriter {
-  private readonly batch = new WriteBatch();
+  readonly batch = new WriteBatch();
+  readonly schema: Schema;
+  readonly timestamp: number;
   private readonly row = new RowKey();
   private readonly encoder: CellEncoder;
   private readonly sorted: SortedCellWriter;
@@ -68,6 +71,8 @@ export class UnsortedCellWriter {
     private readonly ticket: LoadTicket,
     onWarning: (message: string) => void,
   ) {
+    this.schema = ticket.table;
+    this.timestamp = ticket.timestamp;
     this.encoder = new CellEncoder(ticket.table);
     this.sorted = new SortedCellWriter(ticket, onWarning);
   }
@@ -77,7 +82,7 @@ export class UnsortedCellWriter {
   }
 
   put(row: Bytes, cells: Cells): void {
-    this.encoder.put(this.batch, this.row.set(row).start, cells, this.ticket.timestamp);
+    this.encoder.put(this.batch, this.row.set(row).start, cells, this.timestamp);
   }
 
   async drain(): Promise<void> {

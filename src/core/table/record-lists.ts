@@ -4,8 +4,9 @@ import { plural } from '../base/units.js';
 import type { FormatName } from '../formats/format.js';
 import { createRowWriter } from '../formats/formats.js';
 import type { Column, Value } from '../formats/values.js';
-import { ROW_FIELD } from './records.js';
+import { CELL_COLUMNS, cellRecords, ROW_FIELD } from './records.js';
 import { type RowReader, rowsOf } from './row-reader.js';
+import { jsonLines } from './text/json-lines.js';
 import { ESCAPED, type Spelling, spellColumn, spellKey, spellValue } from './text/spelling.js';
 
 const MAX_WIDE_COLUMNS = 10_000;
@@ -47,6 +48,16 @@ export function wideRecords(read: () => RowReader, spelling: Spelling<string>): 
 
 export function textColumns(names: readonly string[]): Column[] {
   return names.map((name) => ({ name, type: 'string' }));
+}
+
+/** A record for each cell. */
+export async function* encodeCells(
+  format: FormatName,
+  rows: RowReader,
+  exactText?: boolean,
+): AsyncGenerator<Uint8Array> {
+  if (format === 'jsonl') yield* jsonLines(rows, 'cell');
+  else yield* encodeRecords(format, { columns: CELL_COLUMNS, records: cellRecords(rows) }, exactText);
 }
 
 export async function* encodeRecords(

@@ -89,14 +89,16 @@ export function columnOfField(field: string, schema: Schema, naming: Naming): { 
 export function* cellRecords(rows: RowReader): Generator<Value[]> {
   for (let row = rows.next(); row; row = rows.next()) {
     const key = spellKey(row, TEXT_OR_NULL);
-    for (let cell = 0; cell < row.cellCount; cell++) {
-      const timestamp = row.timestampAt(cell);
-      const column = spellColumn(row, cell, TEXT_OR_NULL);
-      const value = spellValue(row, cell, TEXT_OR_NULL);
-      if (key !== null && column !== null && value !== null) yield [key, column, timestamp, value, null];
-      else yield [base64(row.key), base64(row.columnAt(cell)), timestamp, base64(row.valueAt(cell)), 'base64'];
-    }
+    for (let cell = 0; cell < row.cellCount; cell++) yield cellRecord(row, cell, key);
   }
+}
+
+export function cellRecord(row: StoredRow, cell: number, key = spellKey(row, TEXT_OR_NULL)): Value[] {
+  const timestamp = row.timestampAt(cell);
+  const column = spellColumn(row, cell, TEXT_OR_NULL);
+  const value = spellValue(row, cell, TEXT_OR_NULL);
+  if (key !== null && column !== null && value !== null) return [key, column, timestamp, value, null];
+  return [base64(row.key), base64(row.columnAt(cell)), timestamp, base64(row.valueAt(cell)), 'base64'];
 }
 
 /** Many programs that read text stop at a NUL. */

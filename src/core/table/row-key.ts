@@ -2,7 +2,7 @@ import { viewOf } from '../base/bytes.js';
 import { MAX_KEY_BYTES } from '../lsm/entry.js';
 import { copyWords, type Key } from '../lsm/keys.js';
 import type { Bytes } from './api.js';
-import { checkRowSize, MAX_ROW_BYTES, toBuffer, writeField } from './cell-key.js';
+import { checkRowSize, fieldEnd, MAX_ROW_BYTES, toBuffer, writeField } from './cell-key.js';
 
 /** The range of one row's keys, in buffers that are used again for the next row. */
 export class RowKey {
@@ -14,6 +14,13 @@ export class RowKey {
     const surelyFits = typeof row === 'string' && row.length > 0 && 3 * row.length <= MAX_ROW_BYTES;
     if (!surelyFits) checkRowSize((row instanceof Uint8Array ? row : toBuffer(row)).length);
     this.start.size = writeField(row, 0, this.bytes, 0);
+    return this;
+  }
+
+  /** To the row of the key that starts there. */
+  setEncoded(view: DataView, keyStart: number): this {
+    this.start.size = fieldEnd(view, keyStart) - keyStart;
+    copyWords(view, keyStart, this.start.view, 0, this.start.size);
     return this;
   }
 

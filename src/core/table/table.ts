@@ -19,6 +19,7 @@ import type { TableRecord } from './catalog.js';
 import { CellFilter } from './cell-filter.js';
 import { decodeField, splitColumn, toBuffer } from './cell-key.js';
 import { mergeAll, purge } from './compaction.js';
+import type { EncodedMutations } from './encoded-mutations.js';
 import type { StoredRow } from './row.js';
 import { ForwardRowReader } from './row-reader.js';
 import { intersect, keyRangeOf, Scanner, TableScan } from './scan.js';
@@ -81,6 +82,10 @@ export class OpenTable implements Table {
     return this.writes.submit(own, (draft) => {
       for (const mutation of own) draft.apply(mutation);
     });
+  }
+
+  batchEncoded(mutations: EncodedMutations): Promise<void> {
+    return this.writes.submit(mutations, (draft) => draft.applyEncoded(mutations));
   }
 
   async deleteRows(rows: RowRange): Promise<number> {

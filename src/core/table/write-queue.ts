@@ -7,7 +7,7 @@ import { type LockedTablets, outlastLeases, type TabletSet } from './tablet-set.
 import type { Upkeep } from './upkeep.js';
 
 interface Write {
-  rows: readonly { row: Bytes }[];
+  rows: { length: number; at(index: number): { row: Bytes } | undefined };
   run(draft: Draft): unknown;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -77,7 +77,7 @@ export class WriteQueue {
   private addTablets({ rows }: Write, touched: Set<Tablet>): void {
     const { set } = this;
     for (let i = 0; i < rows.length && touched.size < set.tablets.length; i++) {
-      touched.add(set.tabletOf(set.row.set(rows[i]!.row).start));
+      touched.add(set.tabletOf(set.row.set(rows.at(i)!.row).start));
     }
   }
 }

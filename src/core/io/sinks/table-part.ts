@@ -18,7 +18,7 @@ export function createTablePart(
   const parse = (): void => {
     const lines = buffer.take();
     if (!lines) return;
-    parser.read(lines, (mutation) => {
+    parser.read(lines, writer, (mutation) => {
       if (mutation.delete) throw new SengiError('BAD_MUTATION', 'a job can only put cells, and this deletes');
       writer.put(mutation.row, mutation.put!);
     });

@@ -5,6 +5,7 @@ import { ENTRY_HEADER_BYTES, entryEndOf, keyEndOf } from '../../lsm/entry.js';
 import { decodeField, fieldEnd, TIMESTAMP_BYTES, timestampOf } from '../cell-key.js';
 import type { StoredRow } from '../row.js';
 import type { RowReader } from '../row-reader.js';
+import { DIGITS_ROOM, writeDigits } from './digits.js';
 import { ESCAPED_BYTES, writeEscaped } from './escapes.js';
 
 const TAB = 0x09;
@@ -13,7 +14,6 @@ const COLON = 0x3a;
 /** In a qualifier it would make the column look like an assignment. */
 const EQUALS = 0x3d;
 const PIECE_BYTES = 128 * KIB;
-const TIMESTAMP_ROOM = 20;
 
 export interface CellLineOptions {
   timestamps?: boolean;
@@ -44,7 +44,7 @@ class LineWriter {
     const entry = row.entryOf(cell);
     const keyEnd = keyEndOf(view, entry);
     const end = entryEndOf(view, entry);
-    const needed = this.size + ESCAPED_BYTES * (end - entry) + TIMESTAMP_ROOM;
+    const needed = this.size + ESCAPED_BYTES * (end - entry) + DIGITS_ROOM;
     if (needed > this.bytes.length) this.bytes = Buffer.concat([this.bytes], needed);
     const { bytes } = this;
     const familyStart = row.columnStartOf(cell);
@@ -58,7 +58,10 @@ class LineWriter {
       bytes[at++] = TAB;
     }
     at = writeEscaped(source, keyEnd, end, bytes, at);
-    if (this.options.timestamps) at += bytes.write(`\t${timestampOf(view, keyEnd)}`, at);
+    if (this.options.timestamps) {
+      bytes[at++] = TAB;
+      at = writeDigits(timestampOf(view, keyEnd), bytes, at);
+    }
     bytes[at++] = NEWLINE;
     this.size = at;
   }

@@ -2,6 +2,7 @@
 // carriage return and backslash are \t, \n, \r and \\. Other control characters are \xNN, and so is every byte above
 // 7F of a field that is not UTF-8.
 import { isUtf8 } from 'node:buffer';
+import { needsBackslash } from './line-guard.js';
 
 const BACKSLASH = 0x5c;
 const LETTERS: Record<number, string> = { 9: 't', 10: 'n', 13: 'r', [BACKSLASH]: '\\' };
@@ -59,9 +60,11 @@ export function escaped(bytes: Uint8Array): string {
   return target.toString(undefined, 0, writeEscaped(bytes, 0, bytes.length, target, 0));
 }
 
-/** A backslash that begins no escape stands for itself. `encoding` is how `text` was decoded. */
+/** A backslash that begins no escape, and guards no formula, stands for itself. `encoding` is how `text` was decoded. */
 export function unescaped(text: string, encoding: 'utf8' | 'latin1' = 'utf8'): Buffer {
-  const bytes = Buffer.from(text, encoding).toString('latin1');
+  const whole = Buffer.from(text, encoding);
+  const isGuarded = whole[0] === BACKSLASH && needsBackslash(whole.toString(undefined, 1));
+  const bytes = whole.toString('latin1', isGuarded ? 1 : 0);
   const replace = (_: string, code: string): string => BYTES[code] ?? String.fromCharCode(Number(`0${code}`));
   return Buffer.from(bytes.replace(/\\([tnr\\]|x[0-9a-fA-F]{2})/g, replace), 'latin1');
 }

@@ -4,16 +4,18 @@
 //   ROW <tab> FAMILY:QUALIFIER=VALUE <tab> …                     or with spaces, if the line has no tab
 //   {"row": …}                                                   a record, in any shape that records.ts lists
 import { isUtf8 } from 'node:buffer';
+import { viewOf } from '../../base/bytes.js';
 import { errorMessage, SengiError } from '../../base/errors.js';
 import { formatCount } from '../../base/units.js';
 import { parseJsonAsWritten } from '../../formats/json.js';
-import type { Lines } from '../../formats/lines.js';
+import { type Lines, NEWLINE } from '../../formats/lines.js';
 import type { Row as DataRow } from '../../formats/values.js';
 import type { Bytes, CellInput, Mutation } from '../api.js';
 import { splitColumn, toBuffer } from '../cell-key.js';
 import { columnOfField, parseRecord } from '../records.js';
 import type { Schema } from '../schema.js';
 import { unescaped } from './escapes.js';
+import { addPlainLine, type EntryTarget } from './plain-lines.js';
 
 const BYTE_ORDER_MARK = Buffer.of(0xef, 0xbb, 0xbf);
 
@@ -37,13 +39,20 @@ export class MutationLines {
     this.column = target?.includes(':') ? target : undefined;
   }
 
-  /** Blank lines are passed over. A refusal, by the parser or by `take`, names the line. */
-  read({ bytes, end }: Lines, take: (mutation: Mutation) => void): void {
+  /**
+   * Blank lines are passed over. Plain ones are encoded straight `into` a batch, and the rest go to `take`. A refusal,
+   * by the parser or by `take`, names the line.
+   */
+  read({ bytes, end }: Lines, into: EntryTarget, take: (mutation: Mutation) => void): void {
     const hasMark = this.count === 0 && bytes.subarray(0, 3).equals(BYTE_ORDER_MARK);
-    const block = bytes.subarray(hasMark ? 3 : 0, end - 1);
-    this.encoding = isUtf8(block) ? 'utf8' : 'latin1';
-    for (const line of block.toString(this.encoding).split('\n')) {
+    const view = viewOf(bytes);
+    this.encoding = isUtf8(bytes.subarray(0, end)) ? 'utf8' : 'latin1';
+    for (let start = hasMark ? 3 : 0, next = start; start < end; start = next) {
       this.count++;
+      next = this.column === undefined ? addPlainLine(view, start, into) : start;
+      if (next > start) continue;
+      next = bytes.indexOf(NEWLINE, start) + 1;
+      const line = bytes.toString(this.encoding, start, next - 1);
       try {
         if (!/^[ \t\r]*$/.test(line)) take(this.parse(line.endsWith('\r') ? line.slice(0, -1) : line));
       } catch (error) {
@@ -109,6 +118,7 @@ export class MutationLines {
   }
 
   private asUtf8(line: string): string {
+    if (this.encoding === 'utf8') return line;
     const bytes = Buffer.from(line, this.encoding);
     if (isUtf8(bytes)) return bytes.toString();
     throw new SengiError('BAD_MUTATION', 'it is JSON, but not in UTF-8');

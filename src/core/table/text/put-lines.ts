@@ -2,10 +2,9 @@ import type { Readable } from 'node:stream';
 import { SengiError } from '../../base/errors.js';
 import { MIB } from '../../base/units.js';
 import { LineBuffer } from '../../formats/lines.js';
-import { WriteBatch } from '../../lsm/entry.js';
 import type { Mutation } from '../api.js';
-import { CellEncoder } from '../cell-encoder.js';
-import { RowKey } from '../row-key.js';
+import { checkTimestamp } from '../cell-key.js';
+import { EncodedMutations, UNASSIGNED } from '../encoded-mutations.js';
 import type { OpenTable } from '../table.js';
 import { MutationLines } from './mutation-lines.js';
 
@@ -22,25 +21,30 @@ export async function putLines(
   name: string,
   options: { timestamp?: number; onWritten?: (mutations: number) => void },
 ): Promise<void> {
+  const { set } = table;
   const buffer = new LineBuffer(name);
-  const parser = new MutationLines(name, () => table.set.table);
-  const check = checker(table);
+  const parser = new MutationLines(name, () => set.table);
+  const timestamp = options.timestamp === undefined ? UNASSIGNED : checkTimestamp(options.timestamp);
   let unsyncedBytes = 0;
   let syncing: Promise<unknown> = Promise.resolve();
 
   const submit = (): void => {
     const lines = buffer.take();
     if (!lines) return;
-    const mutations: Mutation[] = [];
+    const mutations = new EncodedMutations(set.table, set.row, timestamp, 2 * lines.end);
+    const add = (mutation: Mutation): void => {
+      try {
+        mutations.add(mutation, set.table);
+      } catch {
+        set.reload(); // The family may be newer than this process.
+        mutations.add(mutation, set.table);
+      }
+    };
     try {
-      parser.read(lines, (mutation) => {
-        check(mutation);
-        mutation.timestamp = options.timestamp;
-        mutations.push(mutation);
-      });
+      parser.read(lines, mutations, add);
     } finally {
       unsyncedBytes += lines.end;
-      const written = table.batch(mutations).then(() => {
+      const written = table.batchEncoded(mutations).then(() => {
         unsyncedBytes -= lines.end;
         options.onWritten?.(mutations.length);
       });
@@ -64,24 +68,4 @@ export async function putLines(
     throw new SengiError(error.code, error.message, { remedy });
   }
   await syncing;
-}
-
-/** Refuses what the table would, while the line is still known. */
-function checker({ set }: OpenTable): (mutation: Mutation) => void {
-  const scratch = new WriteBatch();
-  const row = new RowKey();
-  const encode = (encoder: CellEncoder, mutation: Mutation): void => {
-    scratch.size = 0;
-    encoder.put(scratch, row.set(mutation.row).start, mutation.put!, 0);
-  };
-  let encoder = new CellEncoder(set.table);
-  return (mutation) => {
-    try {
-      encode(encoder, mutation);
-    } catch {
-      set.reload(); // The family may be newer than this process.
-      encoder = new CellEncoder(set.table);
-      encode(encoder, mutation);
-    }
-  };
 }
