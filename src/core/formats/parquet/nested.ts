@@ -3,7 +3,7 @@ import type { SchemaTree } from 'hyparquet';
 import { assembleLists, assembleNested } from 'hyparquet/src/assemble.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { expand, type Vector } from '../column-batch.js';
-import { type Column, toInteger, toPlain, type Value } from '../values.js';
+import { type Column, type Row, toInteger, toPlain, type Value } from '../values.js';
 import { type Cursor, endsEarly } from './cursor.js';
 import type { Page, PageReader } from './pages.js';
 import { readingOf } from './parquet-types.js';
@@ -96,10 +96,17 @@ class Leaf {
   }
 }
 
+/** In place, where it can. */
 function normalize(value: unknown): Value {
   if (typeof value === 'bigint') return toInteger(value);
   if (typeof value !== 'object' || value === null) return (value ?? null) as Value;
   if (value instanceof Uint8Array || value instanceof Date) return value;
-  if (Array.isArray(value)) return value.map(normalize);
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, normalize(member)]));
+  if (Array.isArray(value)) {
+    for (let i = 0; i < value.length; i++) value[i] = normalize(value[i]);
+    return value;
+  }
+  // A map's key `__proto__` may have set the prototype.
+  const members = (Object.getPrototypeOf(value) === Object.prototype ? value : { ...value }) as Row;
+  for (const key in members) members[key] = normalize(members[key]);
+  return members;
 }

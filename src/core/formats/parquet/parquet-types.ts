@@ -111,7 +111,11 @@ function digits({ type, type_length: width }: SchemaElement): Omit<Reading, 'col
 }
 
 function each<T>(convert: (value: T) => Value): Convert {
-  return (data) => Array.from(data as ArrayLike<T>, (value) => convert(value));
+  return (data) => {
+    const values = new Array<Value>(data.length);
+    for (let i = 0; i < values.length; i++) values[i] = convert(data[i]);
+    return values;
+  };
 }
 
 function copy(data: DecodedArray): Values {

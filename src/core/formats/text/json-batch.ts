@@ -1,17 +1,21 @@
+import { copyWord, viewOf } from '../../base/bytes.js';
+import { KIB } from '../../base/units.js';
 import type { BadRow, RowBatch } from '../format.js';
 import type { Row, Value } from '../values.js';
 import type { JsonScanner } from './json-scanner.js';
-import { QUOTE } from './json-tokens.js';
+import { CLOSE_ARRAY, COMMA, NULL, OPEN_ARRAY } from './json-tokens.js';
 import type { Lines } from './lines.js';
-import { StringCutter } from './string-cutter.js';
+
+/** Lines of JSON are long, so a batch worth its overhead needs more bytes than one of CSV. */
+export const SCAN_BYTES = 256 * KIB;
+
+const usualList = Buffer.allocUnsafeSlow(2 * SCAN_BYTES);
 
 /** The lines that a scanner has just checked, with no value made until one is asked for. */
 export class JsonBatch implements RowBatch {
   readonly length: number;
   /** What the scanner's bounds are offsets in. */
   readonly bytes: Buffer;
-  private readonly hasEscapes: boolean;
-  private strings: StringCutter | undefined;
 
   constructor(
     private readonly lines: Lines,
@@ -20,29 +24,34 @@ export class JsonBatch implements RowBatch {
   ) {
     this.length = scanner.rows;
     this.bytes = Buffer.from(lines.bytes.buffer, 0, lines.bytes.byteOffset + lines.bytes.length);
-    this.hasEscapes = lines.bytes.includes('\\');
   }
 
-  /** Of the text between a pair of bounds. */
-  valueAt(start: number, end: number): Value {
-    const first = this.bytes[start];
-    if (end === 0 || first === 0x6e) return null;
-    if (first === 0x74 || first === 0x66) return first === 0x74;
-    this.strings ??= new StringCutter(this.bytes);
-    if (first === QUOTE) {
-      const text = this.strings.cut(start + 1, end - 1);
-      return this.hasEscapes && text.includes('\\') ? JSON.parse(this.strings.cut(start, end)) : text;
-    }
-    return this.parse(this.strings.cut(start, end));
+  /** Gives a wanted member of rows, in their order. Once it has been asked for many, it parses all the rest at once. */
+  parserOf(name: string): (row: number) => Value {
+    const { bytes, scanner } = this;
+    const place = 2 * scanner.slotOf(name);
+    let all: Value[] | undefined;
+    let asked = 0;
+    return (row) => {
+      if (all) return all[row]!;
+      const start = scanner.bounds[row * scanner.stride + place]!;
+      const end = scanner.bounds[row * scanner.stride + place + 1]!;
+      if (end === 0 || bytes[start] === (NULL & 0xff)) return null;
+      if (++asked > 2 + row / 4) all = this.column(name);
+      return this.parse(bytes.toString('utf8', start, end));
+    };
   }
 
+  /** Its texts are put side by side and parsed as one array, which costs much less than a call for each. */
   column(name: string): Value[] {
     const { bounds, stride } = this.scanner;
     const slot = this.scanner.slotOf(name);
-    const values = new Array<Value>(this.length).fill(null);
-    for (let row = 0, i = 2 * slot; slot >= 0 && row < values.length; row++, i += stride)
-      values[row] = this.valueAt(bounds[i]!, bounds[i + 1]!);
-    return values;
+    if (slot < 0) return new Array<Value>(this.length).fill(null);
+    const room = this.lines.bytes.length + 5 * this.length + 9;
+    const list = room <= usualList.length ? usualList : Buffer.allocUnsafe(room);
+    const source = new DataView(this.bytes.buffer);
+    const end = gather(source, bounds.subarray(2 * slot), stride, this.length, viewOf(list));
+    return this.parse(list.toString('utf8', 0, end)) as Value[];
   }
 
   rows(): Row[] {
@@ -59,4 +68,20 @@ export class JsonBatch implements RowBatch {
     const { bounds, stride } = this.scanner;
     return this.bytes.subarray(bounds[(row + 1) * stride - 2], bounds[(row + 1) * stride - 1]);
   }
+}
+
+/** Writes an array of one member of each row, and returns its length. It copies whole words, so both views need slack. */
+function gather(source: DataView, bounds: Int32Array, stride: number, rows: number, list: DataView): number {
+  list.setUint8(0, OPEN_ARRAY);
+  let to = 1;
+  for (let row = 0; row < rows; row++) {
+    const start = bounds[row * stride]!;
+    const length = bounds[row * stride + 1]! - start;
+    if (row > 0) list.setUint8(to++, COMMA);
+    for (let i = 0; i < length; i += 8) copyWord(source, start + i, list, to + i);
+    if (length === 0) list.setInt32(to, NULL, true);
+    to += length || 4;
+  }
+  list.setUint8(to, CLOSE_ARRAY);
+  return to + 1;
 }

@@ -6,7 +6,7 @@ import { malformed } from '../data-file.js';
 import type { BadRow, Format, Layout } from '../format.js';
 import { parseJson, parseJsonAsWritten, stringifyJson } from '../json.js';
 import { type Column, type Row, storedText, toPlain, type Value } from '../values.js';
-import { JsonBatch } from './json-batch.js';
+import { JsonBatch, SCAN_BYTES } from './json-batch.js';
 import { JsonScanner } from './json-scanner.js';
 import { decodeLines, type Lines, readLines } from './lines.js';
 import { RowList } from './row-list.js';
@@ -39,7 +39,7 @@ export const jsonLines: Format = {
   async *readBatches(file, layout, split, options) {
     const parse = options.numbersAsWritten ? parseJsonAsWritten : parseJson;
     const scanner = options.columns && new JsonScanner(options.columns);
-    for await (const lines of readLines(file, layout, split)) {
+    for await (const lines of readLines(file, layout, split, scanner && SCAN_BYTES)) {
       const badRows: BadRow[] = [];
       const isScanned = scanner && isUtf8(lines.bytes) && scanner.scan(lines.bytes);
       const batch = isScanned ? new JsonBatch(lines, scanner, parse) : parseLines(lines, badRows, parse);

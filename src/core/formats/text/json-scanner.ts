@@ -2,15 +2,21 @@
 // refuses, and it refuses a valid one only if that is very deep.
 import { viewOf } from '../../base/bytes.js';
 import { hashOfLead, Lead } from './json-leads.js';
-import { endOfNumber, endOfString, endOfWord, INVALID, QUOTE, skipSpaces } from './json-tokens.js';
+import {
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  endOfNumber,
+  endOfString,
+  endOfWord,
+  INVALID,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  skipSpaces,
+} from './json-tokens.js';
 import { LF } from './text-file.js';
-
-const COMMA = 0x2c;
-const COLON = 0x3a;
-const OPEN_ARRAY = 0x5b;
-const CLOSE_ARRAY = 0x5d;
-const OPEN_OBJECT = 0x7b;
-const CLOSE_OBJECT = 0x7d;
 
 const MAX_DEPTH = 200;
 

@@ -4,6 +4,12 @@
 export const INVALID = -1;
 
 export const QUOTE = 0x22;
+export const COMMA = 0x2c;
+export const COLON = 0x3a;
+export const OPEN_ARRAY = 0x5b;
+export const CLOSE_ARRAY = 0x5d;
+export const OPEN_OBJECT = 0x7b;
+export const CLOSE_OBJECT = 0x7d;
 const BACKSLASH = 0x5c;
 const PLUS = 0x2b;
 const MINUS = 0x2d;
@@ -12,7 +18,7 @@ const ZERO = 0x30;
 
 /** As little-endian words, the last without its first letter. */
 const TRUE = 0x65757274;
-const NULL = 0x6c6c756e;
+export const NULL = 0x6c6c756e;
 const ALSE = 0x65736c61;
 
 /** The length of the escape that a character after a backslash makes, or 0. */

@@ -10,10 +10,15 @@ export interface Lines {
   offset: number;
 }
 
-export async function* readLines(file: DataFile, layout: Layout, split: ByteRange): AsyncGenerator<Lines> {
+export async function* readLines(
+  file: DataFile,
+  layout: Layout,
+  split: ByteRange,
+  stepBytes?: number,
+): AsyncGenerator<Lines> {
   // The line that holds the byte before the split belongs to an earlier split, even if that byte is its newline.
   let inEarlierLine = split.start > layout.dataStart;
-  const window = new TextWindow(file, layout, inEarlierLine ? split.start - 1 : layout.dataStart, split.end);
+  const window = new TextWindow(file, layout, inEarlierLine ? split.start - 1 : layout.dataStart, split.end, stepBytes);
   try {
     for (let consumed = 0; !window.isLast && window.offset + consumed < split.end; ) {
       await window.advance(consumed);

@@ -23,12 +23,14 @@ export class TextWindow {
   private readonly file: DataFile;
   private readonly layout: Layout;
   private readonly pieces: AsyncGenerator<Uint8Array>;
+  private readonly stepBytes: number;
   private piece: Uint8Array = new Uint8Array(0);
   private bytesToSkip: number;
 
-  constructor(file: DataFile, layout: Layout, start: number, likelyEnd: number) {
+  constructor(file: DataFile, layout: Layout, start: number, likelyEnd: number, stepBytes = STEP_BYTES) {
     this.file = file;
     this.layout = layout;
+    this.stepBytes = stepBytes;
     this.offset = start;
     this.bytesToSkip = isSeekable(layout) ? 0 : start;
     this.pieces = textPieces(file, layout, start - this.bytesToSkip, likelyEnd);
@@ -45,7 +47,7 @@ export class TextWindow {
     // Doubling keeps the cost of scanning a long row again and again in proportion to its length.
     // A small file gets a small buffer, with one byte more so that its end is seen.
     const left = isSeekable(this.layout) ? Math.max(0, this.file.size - this.offset) + 1 : Infinity;
-    const wanted = Math.min(Math.max(STEP_BYTES, 2 * kept.length), MAX_ROW_BYTES, left);
+    const wanted = Math.min(Math.max(this.stepBytes, 2 * kept.length), MAX_ROW_BYTES, left);
     const capacity = 2 * wanted + PADDING_BYTES;
     if (capacity > this.bytes.length) this.bytes = Buffer.allocUnsafeSlow(capacity);
     this.length = kept.copy(this.bytes);

@@ -11,10 +11,13 @@ import { commonType, isTemporal, STRING, sameType, type Type, typeOfFileColumn }
 import type { FileOrigin, StoredField } from './kernel-spec.js';
 import { fastReader, Misfit, textParser } from './text-fields.js';
 
-/** Gives one column of a batch. */
-type ColumnReader = (found: FileBatch) => Vector;
+/** One column of a batch: its values, or what makes a row's value if the row comes to need it. */
+interface ColumnValues extends Vector {
+  valueAt: ((row: number) => Value) | undefined;
+}
 
-const plain = (values: ArrayLike<Value>): Vector => ({ values, indexes: undefined });
+const ready = ({ values, indexes }: Vector): ColumnValues => ({ values, indexes, valueAt: undefined });
+const listed = (values: ArrayLike<Value>): ColumnValues => ready({ values, indexes: undefined });
 
 /** Such a column may hold more digits than a double does. */
 export const hasDeclaredDecimal = (fields: readonly StoredField[]): boolean =>
@@ -26,45 +29,48 @@ export function placeOf({ name, hasTwin }: StoredField, { layout }: Pick<FileBat
   return exact >= 0 || hasTwin || !layout ? exact : layout.columns.findIndex((column) => sameName(column.name, name));
 }
 
-export function columnReader(field: StoredField, first: FileBatch, origin: FileOrigin): ColumnReader {
+export function columnReader(
+  field: StoredField,
+  first: FileBatch,
+  origin: FileOrigin,
+): (found: FileBatch) => ColumnValues {
   const stored = first.layout?.columns[placeOf(field, first)];
   const name = stored?.name ?? field.name;
   const convert = converterFor(field, first, origin);
-  if (!convert) return ({ batch }) => (batch instanceof ColumnBatch ? batch.vector(name) : plain(batch.column(name)));
   const fitted = (given: Value, row: number): Value => {
-    const value = given === null ? null : convert(given);
+    const value = given === null || !convert ? given : convert(given);
     if (value === undefined) throw new Misfit(row, field, stringifyJson(given));
     return value;
   };
   return ({ batch }) => {
-    if (batch instanceof JsonBatch) return plain(readMembers(batch, name, field.type, fitted));
+    if (batch instanceof JsonBatch)
+      return { values: [], indexes: undefined, valueAt: memberReader(batch, name, field.type, fitted) };
+    if (!convert) return batch instanceof ColumnBatch ? ready(batch.vector(name)) : listed(batch.column(name));
     const values = batch.column(name);
     const converted = new Array<Value>(values.length);
     for (let row = 0; row < values.length; row++) converted[row] = fitted(values[row]!, row);
-    return plain(converted);
+    return listed(converted);
   };
 }
 
 /** Numbers, and the strings of dates and times, are read straight from their bytes if they have the usual spelling. */
-function readMembers(
+function memberReader(
   batch: JsonBatch,
   name: string,
   type: Type,
   fitted: (value: Value, row: number) => Value,
-): Value[] {
+): (row: number) => Value {
+  const [read, first, second] = fastReader(type);
+  const parse = batch.parserOf(name);
+  if (!read) return (row) => fitted(parse(row), row);
   const { bytes, scanner } = batch;
   const { bounds, stride } = scanner;
-  const [read, first, second] = fastReader(type);
-  const quotes = isTemporal(type) ? 1 : 0;
-  const values = new Array<Value>(batch.length);
-  for (let row = 0, i = 2 * scanner.slotOf(name); row < values.length; row++, i += stride) {
-    const start = bounds[i]!;
-    const end = bounds[i + 1]!;
-    const value =
-      read?.(bytes, start + quotes, end - quotes, first!, second!) ?? fitted(batch.valueAt(start, end), row);
-    values[row] = value === 0 ? 0 : value; // As `fromJson` has it, there is no -0.
-  }
-  return values;
+  const [place, quotes] = [2 * scanner.slotOf(name), isTemporal(type) ? 1 : 0];
+  return (row) => {
+    const i = row * stride + place;
+    const value = read(bytes, bounds[i]! + quotes, bounds[i + 1]! - quotes, first!, second!) ?? fitted(parse(row), row);
+    return value === 0 ? 0 : value; // As `fromJson` has it, there is no -0.
+  };
 }
 
 /** Undefined if the values are right as they come. */

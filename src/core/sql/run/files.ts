@@ -34,8 +34,11 @@ export function readFiles(code: Code, origin: FileOrigin, eachRow: () => void): 
   if (parsesText) bindTextFields(code, picks, places, origin, eachRow);
   else {
     for (const [i, { column }] of picks.entries()) {
-      const [values, indexes] = ['values', 'indexes'].map((part) => code.hold(`batch.columns[${i}].${part}`));
-      code.bind(column, `${values}[${code.hold(`${indexes} ?? ${code.use(inOrder)}(batch.length)`)}[row]]`);
+      const [values, indexes, valueAt] = ['values', 'indexes', 'valueAt'].map((part) =>
+        code.hold(`batch.columns[${i}].${part}`),
+      );
+      const places = code.hold(`${indexes} ?? ${code.use(inOrder)}(batch.length)`);
+      code.bind(column, `${valueAt} === undefined ? ${values}[${places}[row]] : ${valueAt}(row)`);
     }
     eachRow();
   }

@@ -54,10 +54,10 @@ function nanosOf(expr: Expr): number {
 
 /** Of a scan's stage, whatever the format. */
 export function leastNanos({ source, picks }: Scan, above: number): number {
-  return picks.reduce(
-    (sum, { field }) => sum + source.rows * (6 + (source.fields[field]!.statistics?.bytes ?? 4)),
-    above,
-  );
+  return picks.reduce((sum, { field }) => {
+    const { type, statistics } = source.fields[field]!;
+    return sum + source.rows * ((type.kind === 'json' ? 200 : 6) + (statistics?.bytes ?? 4));
+  }, above);
 }
 
 /** An even number shares out better. */
