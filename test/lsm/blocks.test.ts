@@ -1,19 +1,12 @@
 import { expect, test } from 'vitest';
 import { viewOf } from '../../src/core/base/bytes.js';
-import {
-  compressBlock,
-  compressInto,
-  decompressBlock,
-  decompressInto,
-  LZ4_SLACK_BYTES,
-  packedRoomFor,
-} from '../../src/core/formats/lz4.js';
+import { compressBlock, decompressInto, LZ4_SLACK_BYTES } from '../../src/core/formats/lz4.js';
 import { Block } from '../../src/core/lsm/block.js';
 import { WriteBatch } from '../../src/core/lsm/entry.js';
 import { keyOf } from '../../src/core/lsm/keys.js';
 import { Random, seeds } from '../support/random.js';
 
-test.for(seeds(3))('blocks that are compressed and decompressed in place agree with the addon, seed %i', (seed) => {
+test.for(seeds(3))('a block decompresses in place to what was compressed, seed %i', (seed) => {
   const random = new Random(seed);
   const signallingNaN = Buffer.from('010000000000f07f', 'hex');
   for (let i = 0; i < 300; i++) {
@@ -24,12 +17,6 @@ test.for(seeds(3))('blocks that are compressed and decompressed in place agree w
     const target = Buffer.alloc(raw.length + LZ4_SLACK_BYTES);
     decompressInto(viewOf(Buffer.concat([packed], packed.length + LZ4_SLACK_BYTES)), 0, packed.length, viewOf(target));
     expect(target.compare(raw, 0, raw.length, 0, raw.length)).toBe(0);
-    for (const plain of [raw, raw.subarray(0, 1 + random.below(30)), random.bytes(1 + random.below(3000))]) {
-      const room = Buffer.alloc(packedRoomFor(plain.length));
-      const end = compressInto(viewOf(plain), plain.length, viewOf(room), 0);
-      expect(decompressBlock(room.subarray(0, end)).equals(plain)).toBe(true);
-      expect(end).toBeLessThan(1.2 * compressBlock(plain).length + 40);
-    }
   }
 });
 

@@ -14,17 +14,14 @@ import { SengiError } from '../base/errors.js';
 import { KIB } from '../base/units.js';
 import {
   compressBlock,
-  compressInto,
   decompressBlock,
   decompressInto,
   type IsEnough,
   LZ4_SLACK_BYTES,
-  packedRoomFor,
   rawSizeOf,
 } from '../formats/lz4.js';
 import { Block } from './block.js';
 import type { WriteBatch } from './entry.js';
-import { copyWords, type Key } from './keys.js';
 
 const PAYLOAD_AT = 1;
 const CHECKSUM_BYTES = 4;
@@ -48,29 +45,24 @@ export interface Footer {
   filterPageCount: number;
 }
 
-/** The addon compresses and decompresses larger blocks faster. */
+/** The addon decompresses larger blocks faster. */
 const SMALL_BLOCK_BYTES = 16 * KIB;
 /** A payload that compression leaves larger than this share of itself is stored as it is, and read faster. */
 const WORTHWHILE_SHARE = 0.875;
 
 /** Adds a frame to the end of `target`, and says whether it is compressed. */
-export function encodeFrame(payload: Key, position: number, compress: boolean, target: WriteBatch): boolean {
-  target.begin(FRAME_OVERHEAD_BYTES + packedRoomFor(payload.size));
+export function encodeFrame(payload: Buffer, position: number, compress: boolean, target: WriteBatch): boolean {
+  const packed = compress ? compressBlock(payload) : payload;
+  const isPacked = packed.length < payload.length * WORTHWHILE_SHARE;
+  const stored = isPacked ? packed : payload;
+  target.begin(FRAME_OVERHEAD_BYTES + stored.length);
   const { buffer, view, size: start } = target;
-  const from = start + PAYLOAD_AT;
-  const packedSize = compress ? pack(payload, target, from) - from : Infinity;
-  const isPacked = packedSize < payload.size * WORTHWHILE_SHARE;
-  if (!isPacked) copyWords(payload.view, 0, view, from, payload.size);
-  const end = from + (isPacked ? packedSize : payload.size);
+  const end = start + PAYLOAD_AT + stored.length;
   view.setUint8(start, isPacked ? LZ4 : PLAIN);
+  buffer.set(stored, start + PAYLOAD_AT);
   view.setUint32(end, crc32(buffer.subarray(start, end), position >>> 0), true);
   target.size = end + CHECKSUM_BYTES;
   return isPacked;
-}
-
-function pack({ view, size }: Key, target: WriteBatch, at: number): number {
-  if (size <= SMALL_BLOCK_BYTES) return compressInto(view, size, target.view, at);
-  return at + compressBlock(Buffer.from(view.buffer, view.byteOffset, size)).copy(target.buffer, at);
 }
 
 export function isIntactFrame(frame: Uint8Array, position: number): boolean {

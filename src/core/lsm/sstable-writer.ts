@@ -3,7 +3,7 @@ import { KIB, MIB } from '../base/units.js';
 import { buildFilter, FILTER_PAGE_BYTES, hashEntry, type PrefixEnd, wholeKey } from './bloom.js';
 import { ENTRY_HEADER_BYTES, keyEndOf, TOMBSTONE, valueSizeOf, WriteBatch } from './entry.js';
 import { encodeIndex, INDEX_FANOUT } from './index-block.js';
-import { compareKeys, type Key, keyOf, sharedBytes } from './keys.js';
+import { compareKeys, sharedBytes } from './keys.js';
 import { encodeFooter, encodeFrame } from './sstable-format.js';
 import type { SSTableInfo, SSTableOutput } from './storage.js';
 
@@ -86,16 +86,16 @@ export class SSTableWriter {
     const lastKey = keyAt(this.block, this.lastEntry);
     this.endBlock(Buffer.concat([lastKey], lastKey.length + 1));
     if (this.bounds.length > 0) this.endIndexBlock();
-    const positions = [this.position, ...this.indexBlocks.map(({ bytes }) => this.addFrame(keyOf(bytes)))];
+    const positions = [this.position, ...this.indexBlocks.map(({ bytes }) => this.addFrame(bytes))];
     const position = this.position;
     const bounds = this.indexBlocks.map(({ bound }) => bound);
-    const root = { position, size: this.addFrame(keyOf(encodeIndex(this.firstKey!, bounds, positions))) - position };
+    const root = { position, size: this.addFrame(encodeIndex(this.firstKey!, bounds, positions)) - position };
     const filter = buildFilter(this.hashes.subarray(0, this.hashCount));
     for (let at = 0; at < filter.length; at += FILTER_PAGE_BYTES) {
-      this.addFrame(keyOf(filter.subarray(at, at + FILTER_PAGE_BYTES)), false);
+      this.addFrame(filter.subarray(at, at + FILTER_PAGE_BYTES), false);
     }
     const filterPageCount = filter.length / FILTER_PAGE_BYTES;
-    this.addFrame(keyOf(encodeFooter({ root, blockCount: this.blockCount, filterPageCount })), false);
+    this.addFrame(encodeFooter({ root, blockCount: this.blockCount, filterPageCount }), false);
     await this.drain();
     const file = await this.output.finish();
     return {
@@ -122,7 +122,7 @@ export class SSTableWriter {
 
   private endBlock(bound: Buffer): void {
     this.firstKey ??= keyAt(this.block, 0);
-    this.positions.push(this.addFrame(this.block));
+    this.positions.push(this.addFrame(this.block.bytes()));
     this.block.size = 0;
     this.blockCount++;
     if (this.bounds.push(bound) === INDEX_FANOUT) this.endIndexBlock();
@@ -137,7 +137,7 @@ export class SSTableWriter {
   }
 
   /** Returns where it ends. */
-  private addFrame(payload: Key, compress = this.options.compress ?? false): number {
+  private addFrame(payload: Buffer, compress = this.options.compress ?? false): number {
     const { frames } = this;
     const start = frames.size;
     const isTried = compress && this.skips-- <= 0;
