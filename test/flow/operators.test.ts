@@ -178,3 +178,19 @@ test('values of 1, which are counted, stay ahead of the other values that follow
   const options = { home: `${temporaryDirectory()}/home`, input: `file:${input}` };
   expect(sorted((await runJob(job, options)).result)).toEqual(expected);
 });
+
+test('distinct takes objects with the same fields in another order for equal', async () => {
+  const different = [
+    { a: 1, b: 2 },
+    { a: 2, b: 1 },
+    { a: 1, c: 2 },
+    { a: { x: 1, y: 2 }, b: 2 },
+    {},
+    [1, 2],
+    undefined,
+    'a',
+  ];
+  const repeats = [{ b: 2, a: 1 }, { b: 2, a: { y: 2, x: 1 } }, {}, [1, 2], undefined, 'a'];
+  const { result } = await run(({ from }) => from([...different, ...repeats]).distinct());
+  expect(sorted(result)).toEqual(sorted(different));
+});
