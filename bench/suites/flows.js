@@ -54,7 +54,7 @@ export const cases = {
   async grep(bench) {
     const input = await realText(bench, 1000);
     bench.sh(`sengi dfs put ${input} /text && sync`);
-    for (const pattern of ['otter', '[Ww]hale(bone|r)']) {
+    for (const pattern of ['otter', '[Ww]hale(bone|r)', '[a-z]+ing\\b', 'e']) {
       const seconds = await bench.time({
         ours: `${run('grep')} '${pattern}' -i /text > ours`,
         theirs: `grep -aE '${pattern}' ${input} > theirs`,

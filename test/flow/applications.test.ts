@@ -77,6 +77,26 @@ test.for([
   );
 });
 
+test('grep keeps the lines that the pattern matches, whatever text it looks for first', async () => {
+  const random = new Random(1);
+  const pieces = ['abc', 'ab', 'c', 'é', '😀', ' ', '\r', '.', '\xff'].map((piece) =>
+    Buffer.from(piece, piece === '\xff' ? 'latin1' : 'utf8'),
+  );
+  const lineOf = (kinds) => Buffer.concat(Array.from({ length: random.below(7) }, () => pieces[random.below(kinds)]));
+  const box = boxWithText();
+  for (const kinds of [3, pieces.length]) {
+    const lines = Array.from({ length: 300 }, () => lineOf(kinds));
+    box.write('lines.txt', Buffer.concat(lines.flatMap((line) => [line, Buffer.from('\n')])));
+    const patterns = kinds === 3 ? ['cabc?$', 'abca|cc', 'c$'] : ['abcé', 'c😀a?', 'abc\\ufffd', 'abc\\.*\\r'];
+    for (const pattern of patterns) {
+      const kept = lines.filter((line) => new RegExp(pattern, 'su').test(line.toString()));
+      expect(kept.length, pattern).toBeGreaterThan(0);
+      const hex = await box.output(`${RUN} grep '${pattern}' -i ./lines.txt | od -An -v -tx1 | tr -d ' \\n'`);
+      expect(hex, pattern).toBe(kept.map((line) => `${line.toString('hex')}0a`).join(''));
+    }
+  }
+});
+
 test('index and join', async () => {
   const box = new Sandbox();
   box.write('d/1', 'Red fox\nred');

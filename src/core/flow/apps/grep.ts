@@ -1,5 +1,6 @@
 // The lines that match a JavaScript regular expression, in input order and byte for byte.
 import { isAscii } from 'node:buffer';
+import { parseRegExpLiteral } from '@eslint-community/regexpp';
 import { flow, SengiError } from '../api.js';
 
 const NEWLINE = 0x0a;
@@ -8,37 +9,61 @@ const SPECIAL = /[\\^$.*+?()[\]{}|]/g;
 /** What could match a newline, or tell it from the end of a line. Without these, a block is searched all at once. */
 const SEES_NEWLINE = /\[\^|\\[sWDntxupPc\d]|\(\?<?!|[^ -\uffff]/;
 
+/** A shorter stretch of a pattern is in too many lines to be worth looking for first. */
+const MIN_CLUE_CHARS = 3;
+
 export default flow(
   { params: { pattern: String, ignoreCase: false, fixed: false, invert: false } },
   ({ readBlocks, params: { pattern, ignoreCase, fixed, invert } }) => {
     const source = fixed ? pattern.replace(SPECIAL, '\\$&') : pattern;
     const inLine = compile(source, ignoreCase ? 'is' : 's');
-    const inBlock = invert || SEES_NEWLINE.test(source) ? undefined : compile(source, ignoreCase ? 'gim' : 'gm');
-    const isLiteral = !ignoreCase && !invert && !/^$|\n/.test(pattern) && (fixed || pattern.search(SPECIAL) < 0);
-    const literal = isLiteral ? Buffer.from(pattern) : undefined;
+    const { clue, isWhole } = ignoreCase || invert ? NO_CLUE : clueOf(inLine);
+    const inBlock =
+      clue || invert || SEES_NEWLINE.test(source) ? undefined : compile(source, ignoreCase ? 'gim' : 'gm');
 
     return readBlocks().flatMap((block) => {
-      // Where every byte is a character, places in the text are places in the block.
-      const text = !literal && isAscii(block) ? block.toString('latin1') : undefined;
-      const search = text !== undefined && !block.includes('\r') ? inBlock : undefined;
-      const lines: Buffer[] = [];
-      for (let from = 0; from < block.length; ) {
+      const first = block.indexOf(clue, 0, 'latin1');
+      if (first < 0) return [];
+      const bytes = clue ? block.subarray(block.lastIndexOf(NEWLINE, first) + 1) : block;
+      // Every byte is a character here, so places in the text are places in the bytes.
+      const text = bytes.toString('latin1');
+      const isPlain = isAscii(bytes);
+      const search = inBlock && isPlain && !text.includes('\r') ? inBlock : undefined;
+      const lines: (string | Buffer)[] = [];
+      for (let from = 0; from < text.length; ) {
         if (search) search.lastIndex = from;
-        const at = literal ? block.indexOf(literal, from) : search ? (search.exec(text!)?.index ?? -1) : from;
+        const at = search ? (search.exec(text)?.index ?? -1) : clue ? text.indexOf(clue, from) : from;
         if (at < 0) break;
-        const start = at > from ? block.lastIndexOf(NEWLINE, at - 1) + 1 : from;
-        from = (text ? text.indexOf('\n', at) : block.indexOf(NEWLINE, at)) + 1 || block.length + 1;
-        if (start === block.length) break;
-        const isKept =
-          literal ||
-          search ||
-          inLine.test(text?.slice(start, from - 1) ?? block.toString('utf8', start, from - 1)) !== invert;
-        if (isKept) lines.push(block.subarray(start, from - 1));
+        let start = at;
+        while (start > from && bytes[start - 1] !== NEWLINE) start--;
+        if (start === text.length) break;
+        from = text.indexOf('\n', at) + 1 || text.length + 1;
+        const line = isPlain ? text.slice(start, from - 1) : bytes.toString('utf8', start, from - 1);
+        if (!isWhole && !search && inLine.test(line) === invert) continue;
+        lines.push(isPlain || !line.includes('\ufffd') ? line : Buffer.from(bytes.subarray(start, from - 1)));
       }
       return lines;
     });
   },
 );
+
+const NO_CLUE = { clue: '', isWhole: false };
+
+/** The longest text that every match has, with a character for each of its bytes, and whether it is the whole pattern. */
+function clueOf(pattern: RegExp): typeof NO_CLUE {
+  const [only, ...others] = parseRegExpLiteral(pattern).pattern.alternatives;
+  if (others.length > 0) return NO_CLUE;
+  // Any other element parts the stretches, as do the characters that no line's bytes spell.
+  const stretches = only!.elements
+    .map((element) => (element.type === 'Character' ? String.fromCodePoint(element.value) : '\n'))
+    .join('')
+    .split(/[\n\ufffd\p{Surrogate}]/u);
+  const longest = stretches.reduce((best, each) => (each.length > best.length ? each : best));
+  const isWhole = stretches.length === 1;
+  return isWhole || longest.length >= MIN_CLUE_CHARS
+    ? { clue: Buffer.from(longest).toString('latin1'), isWhole }
+    : NO_CLUE;
+}
 
 function compile(source: string, flags: string): RegExp {
   if (/\[:[a-z]+:\]/.test(source)) {

@@ -1,22 +1,25 @@
 // Elements as lines of text. A string is the line itself, and so are bytes. An array is fields with tabs between, where
 // a tuple in first place is spread, since it is a key. A field that is an object or an array is JSON.
 import { NEWLINE } from '../../formats/lines.js';
-import { encodeText } from '../../formats/text/lossless.js';
+import { decodeText, encodeText } from '../../formats/text/lossless.js';
 import { plainText, type Value } from '../../formats/values.js';
 import { BadValueError } from '../codec/bad-value.js';
 import { BATCH_BYTES, type Batches } from './user-code.js';
+
+/** Bytes up to this length go out among the strings, which costs less than a piece of their own. */
+const SHORT_BYTES = 1024;
 
 export async function* textOf(input: Batches): AsyncGenerator<Uint8Array> {
   let text = '';
   for await (const batch of input) {
     for (let i = 0; i < batch.length; i++) {
       const element = batch[i];
-      if (element instanceof Uint8Array) {
+      if (element instanceof Uint8Array && element.length > SHORT_BYTES) {
         yield Buffer.concat([encodeText(text), element, Buffer.of(NEWLINE)]);
         text = '';
         continue;
       }
-      text += `${lineOf(element)}\n`;
+      text += `${element instanceof Uint8Array ? decodeText(Buffer.from(element)) : lineOf(element)}\n`;
       if (text.length < BATCH_BYTES) continue;
       yield encodeText(text);
       text = '';
