@@ -2,9 +2,13 @@
 import { defineJob } from '../api.js';
 
 export default defineJob({
-  input: 'text',
-  map(line, context) {
-    for (const word of line.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? []) context.emit(word, context.file);
+  input: 'blocks',
+  map(block: Buffer, { emit, file }) {
+    const words = block
+      .toString()
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu);
+    for (const word of new Set(words)) emit(word, file);
   },
   reduce: (_word, files) => [...new Set(files)].join(','),
 });

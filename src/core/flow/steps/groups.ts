@@ -71,23 +71,24 @@ function reduceOnes({ view, bounds, repeats, count }: Records, reduce: Reduce, o
 
 /** Each element is a key. One that cannot be, such as a row, is stored beside a key that stands for it. */
 export const writeKeys = lastStep(async (input, _: unknown, context) => {
+  const shuffle = context.shuffle();
   const combiner = new PreCombiner(
-    context.shuffle(),
+    shuffle,
     combining((group) => group.value()),
   );
-  const out = new RecordBuilder(combiner);
-  for await (const batch of input) {
-    for (const element of batch) {
-      const key = keyOf(element);
-      writeKey(out, key);
-      out.endKey();
-      writeValue(out, key === element ? undefined : element);
-      out.endRecord();
-    }
-  }
-  out.flush();
+  const writer = new PairWriter(combiner, shuffle);
+  for await (const batch of input) writeAsKeys(batch, writer);
+  writer.finish();
   combiner.flush();
 });
+
+function writeAsKeys(elements: unknown[], writer: PairWriter): void {
+  for (let i = 0; i < elements.length; i++) {
+    const element = elements[i];
+    const key = keyOf(element);
+    writer.write(key, key === element ? 1 : element);
+  }
+}
 
 /** The names of the last object, which the next is likely to have too: their sorted order, and their text in that. */
 let lastNames = { given: [] as string[], order: [] as number[], text: '[]' };
