@@ -118,3 +118,10 @@ test('any bytes survive being a string', () => {
     expect(encodeText(decodeText(bytes)).toString('hex')).toBe(bytes.toString('hex'));
   }
 });
+
+test('a short key is its UTF-8, whatever its characters', () => {
+  const out = new RecordBuilder({ add() {} });
+  const keys = Array.from({ length: 0x10000 }, (_, unit) => `a${String.fromCharCode(unit)}.`);
+  for (const key of keys) writeKey(out, key);
+  expect(out.bytes.subarray(0, out.position).equals(encodeText(keys.join('')))).toBe(true);
+});

@@ -4,6 +4,7 @@ import { flow, SengiError } from '../api.js';
 
 export default flow({ params: { n: 10, by: '', smallest: false } }, ({ read, params: { n, by, smallest } }) => {
   const fieldOf = (record: string | object): unknown => {
+    if (by === '' && typeof record === 'string') return record.slice(record.lastIndexOf('\t') + 1);
     const fields = typeof record === 'string' ? record.split('\t') : Object.values(record);
     if (by === '') return fields.at(-1);
     const field =
@@ -14,16 +15,20 @@ export default flow({ params: { n: 10, by: '', smallest: false } }, ({ read, par
       throw new SengiError('BAD_VALUE', `there is no field "${by}" in ${show(record)}`);
     return field;
   };
-  const numberOf = (record: string | object): number | bigint => {
-    const text = String(fieldOf(record)).trim();
-    if (/^[-+]?\d{16,}$/.test(text)) return BigInt(text);
-    if (Number.isNaN(Number(text))) throw new SengiError('BAD_VALUE', `"${text}" is not a number, in ${show(record)}`);
-    return Number(text);
+  const numberOf = (record: string | object): number | bigint | null => {
+    const text = String(fieldOf(record) ?? '').trim();
+    if (text === '') return null;
+    if (text.length >= 16 && /^[-+]?\d{16,}$/.test(text)) return BigInt(text);
+    const number = Number(text);
+    if (Number.isNaN(number)) throw new SengiError('BAD_VALUE', `"${text}" is not a number, in ${show(record)}`);
+    return number;
   };
   return read<string | object>()
-    .filter((record) => String(fieldOf(record) ?? '').trim() !== '')
-    .sortBy(numberOf, { descending: !smallest })
-    .limit(n);
+    .map((record) => [numberOf(record), record] as const)
+    .filter((pair) => pair[0] !== null)
+    .sortBy((pair) => pair[0], { descending: !smallest })
+    .limit(n)
+    .map((pair) => pair[1]);
 });
 
 const show = (record: string | object): string =>

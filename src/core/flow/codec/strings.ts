@@ -7,26 +7,33 @@ const UNROLLED_BYTES = 12;
 
 export function writeString(out: RecordBuilder, text: string): void {
   const { length } = text;
-  out.reserve(length <= LOOP_CHARS ? length : 0);
-  if (length <= LOOP_CHARS) {
-    const { bytes, position } = out;
-    let bits = 0;
-    for (let i = 0; i < length; i++) {
-      const unit = text.charCodeAt(i);
-      bits |= unit;
-      bytes[position + i] = unit;
-    }
-    if (bits < 0x80) {
-      out.position += length;
-      return;
-    }
-  }
+  if (length <= LOOP_CHARS && writeShort(out, text)) return;
   if (text.isWellFormed()) {
     out.reserve(3 * length);
     out.position += out.bytes.write(text, out.position);
   } else {
     out.appendBytes(encodeText(text));
   }
+}
+
+/** Gives up at a surrogate. */
+function writeShort(out: RecordBuilder, text: string): boolean {
+  out.reserve(3 * text.length);
+  const { bytes } = out;
+  let { position } = out;
+  for (let i = 0; i < text.length; i++) {
+    const unit = text.charCodeAt(i);
+    if (unit < 0x80) {
+      bytes[position++] = unit;
+      continue;
+    }
+    if (unit >> 11 === 0x1b) return false;
+    if (unit >= 0x800) bytes[position++] = 0xe0 | (unit >> 12);
+    bytes[position++] = unit < 0x800 ? 0xc0 | (unit >> 6) : 0x80 | ((unit >> 6) & 0x3f);
+    bytes[position++] = 0x80 | (unit & 0x3f);
+  }
+  out.position = position;
+  return true;
 }
 
 export function readString(bytes: Buffer, start: number, end: number): string {
