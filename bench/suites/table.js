@@ -148,7 +148,10 @@ function timeLoads(bench, openers, numbers, { method = 'write', batchRows = BATC
   return bench.time(contenders, { rounds, before });
 }
 
-/** Times each of `reads` on each engine, after a pass that warms the caches and checks that all read the same. */
+/**
+ * Times each of `reads` on each engine, after a pass that warms the caches and checks that all read the same. A scan
+ * goes first, so that gets find every engine's files in the page cache, however long ago it was loaded.
+ */
 async function timeReads(bench, names, reads, rounds) {
   const opened = [];
   for (const name of names) opened.push(await engines[name](join(bench.dir, name)));
@@ -227,7 +230,7 @@ async function narrowRows(bench, rows, names, rounds) {
   });
 
   const get = randomGets(gets, rows, (engine, n) => engine.get(keyOf(n)));
-  const reads = await timeReads(bench, names, { get, scan: (engine) => engine.scan() }, rounds);
+  const reads = await timeReads(bench, names, { scan: (engine) => engine.scan(), get }, rounds);
   reportRates(bench, `table: random gets, ${label}`, gets, 'gets', { ...reads.get, RocksDB: rocks.get }, 'LevelDB');
   reportRates(bench, `table: full scan, ${label}`, rows, 'rows', { ...reads.scan, RocksDB: rocks.scan }, 'LevelDB');
 
@@ -266,7 +269,7 @@ export const cases = {
     reportRates(bench, `table: random writes in synced batches, ${label}`, rows, 'values', loads);
     const gets = 200_000;
     const get = randomGets(gets, rows, (engine, n) => engine.get(keyOf(n)));
-    const reads = await timeReads(bench, Object.keys(loads), { get, scan: (engine) => engine.scan() }, 1);
+    const reads = await timeReads(bench, Object.keys(loads), { scan: (engine) => engine.scan(), get }, 1);
     reportRates(bench, `table: random reads, ${label}`, gets, 'values', reads.get);
     reportRates(bench, `table: full scan, ${label}`, rows, 'values', reads.scan);
   },
@@ -280,7 +283,7 @@ export const cases = {
     reportRates(bench, `table: synced batches, ${label}`, cells, 'cells', loads, 'LevelDB');
     const gets = 300_000;
     const get = randomGets(gets, cells, (engine, n) => engine.getCell(keyOf(n % rows), columns[Math.floor(n / rows)]));
-    const reads = await timeReads(bench, Object.keys(engines), { get, scan: (engine) => engine.scanWide() }, 3);
+    const reads = await timeReads(bench, Object.keys(engines), { scan: (engine) => engine.scanWide(), get }, 3);
     reportRates(bench, `table: random gets of one cell, ${label}`, gets, 'gets', reads.get, 'LevelDB');
     reportRates(bench, `table: full scan, ${label}`, cells, 'cells', reads.scan, 'LevelDB');
   },
