@@ -98,6 +98,9 @@ function faultOf(status: number): CorruptData {
 /** Writes a frame for every few MiB: the library has one streaming context, which two files could not share. */
 export async function* compressZstd(input: Pieces): AsyncGenerator<Buffer> {
   const zstd = await (await import('@hpcc-js/wasm-zstd')).Zstd.load();
+  // Its own copy of the result goes through an array of numbers, which takes three times as long as compressing.
+  const heap = Reflect.get(zstd, '_mainModule');
+  heap.heapToUint8Array = (block: unknown): Uint8Array => heap.heapView(block).slice();
   const frame = Buffer.allocUnsafe(FRAME_BYTES);
   let length = 0;
   for await (const piece of input) {
