@@ -158,11 +158,12 @@ export class Trash {
 
   /** The empty directories left behind would pass for a newer version of their paths. Snapshots keep theirs. */
   private removeEmptied(transaction: Transaction, moved: readonly string[]): void {
-    for (const parent of new Set(moved.map((path) => posix.dirname(path)))) {
-      for (let above = parent; above !== this.directory && isBare(transaction, above); above = posix.dirname(above)) {
-        transaction.remove(above);
-      }
-    }
+    const parents = new Set<string>();
+    for (const path of moved)
+      for (let above = posix.dirname(path); above !== this.directory; above = posix.dirname(above)) parents.add(above);
+    // Each is looked at once, after all below it: a look steps over every entry that has been removed.
+    for (const parent of [...parents].sort((a, b) => b.length - a.length))
+      if (isBare(transaction, parent)) transaction.remove(parent);
   }
 
   private checkpoint(transaction: Transaction): void {
