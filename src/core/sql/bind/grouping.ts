@@ -221,9 +221,9 @@ export class Grouping {
 }
 
 function sameCall(a: AggregateCall, b: AggregateCall): boolean {
-  const shape = ({ name, args, distinct, order }: AggregateCall): string =>
-    JSON.stringify([name, args.length, distinct, order.map((key) => [key.descending, key.nullsFirst])]);
-  return shape(a) === shape(b) && sameExprs(exprsOfCall(a), exprsOfCall(b));
+  const shape = ({ name, distinct, order }: AggregateCall): string =>
+    JSON.stringify([name, distinct, order.map((key) => [key.descending, key.nullsFirst])]);
+  return sameExprs(a.args, b.args) && shape(a) === shape(b) && sameExprs(exprsOfCall(a), exprsOfCall(b));
 }
 
 function repeated(input: Node, times: number): { node: Node; number: Expr } {

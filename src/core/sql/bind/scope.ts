@@ -42,12 +42,26 @@ export interface Environment {
 
 export const sameName = (a: string | undefined, b: string): boolean => a?.toLowerCase() === b.toLowerCase();
 
+const indexes = new WeakMap<readonly Entry[], Map<string, Entry[]>>();
+
+/** By lower-case name. A table's column, `family:qualifier`, also goes by its qualifier. */
+function indexOf(entries: readonly Entry[]): Map<string, Entry[]> {
+  if (indexes.has(entries)) return indexes.get(entries)!;
+  const index = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    const name = entry.name.toLowerCase();
+    for (const key of new Set([name, name.replace(/^[\w.-]+:/, '')]))
+      if (!index.get(key)?.push(entry)) index.set(key, [entry]);
+  }
+  indexes.set(entries, index);
+  return index;
+}
+
 export function findEntry(entries: readonly Entry[], name: ast.Name, table?: ast.Name): Entry | undefined {
-  const visible = entries.filter((entry) => (table ? sameName(entry.table, table.text) : !entry.isHidden));
-  let found = visible.filter((entry) => sameName(entry.name, name.text));
-  // A table's column, `family:qualifier`, also goes by its qualifier.
-  if (found.length === 0)
-    found = visible.filter((entry) => sameName(/^[\w.-]+:(.*)$/s.exec(entry.name)?.[1], name.text));
+  const candidates = indexOf(entries).get(name.text.toLowerCase()) ?? [];
+  const visible = candidates.filter((entry) => (table ? sameName(entry.table, table.text) : !entry.isHidden));
+  const named = visible.filter((entry) => sameName(entry.name, name.text));
+  const found = named.length > 0 ? named : visible;
   const exact = found.filter((entry) => entry.name === name.text);
   if (found.length <= 1 || (exact.length === 1 && found.every((entry) => entry.table === exact[0]!.table)))
     return exact[0] ?? found[0];
