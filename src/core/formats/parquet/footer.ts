@@ -1,5 +1,5 @@
 // A Parquet file's footer, and what its statistics say.
-import type { SchemaElement, SchemaTree } from 'hyparquet';
+import type { SchemaTree } from 'hyparquet';
 import { parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
 import { viewOf } from '../../base/bytes.js';
 import { errorCode, errorMessage } from '../../base/errors.js';
@@ -10,7 +10,7 @@ import { leavesOf, readingOf } from './parquet-types.js';
 import { RowGroup } from './row-group.js';
 
 export interface Footer {
-  schema: SchemaElement[];
+  root: SchemaTree;
   fields: SchemaTree[];
   /** Those that have rows. */
   groups: RowGroup[];
@@ -45,11 +45,12 @@ export async function readFooter(file: DataFile): Promise<Footer> {
 function parseFooter(bytes: Buffer): Footer {
   const { rest, groups } = indexFooter(bytes);
   const metadata = parquetMetadata(new Uint8Array(rest).buffer, { geoparquet: false });
-  const fields = parquetSchema(metadata).children;
+  const root = parquetSchema(metadata);
+  const fields = root.children;
   for (const field of fields) readingOf(field);
   const [view, leaves] = [viewOf(bytes), new Map(fields.flatMap(leavesOf).map((leaf, i) => [leaf, i]))];
   return {
-    schema: metadata.schema,
+    root,
     fields,
     groups: groups.filter(({ rows }) => rows > 0).map(({ rows, chunks }) => new RowGroup(rows, view, chunks, leaves)),
   };

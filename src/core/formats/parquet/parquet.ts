@@ -1,7 +1,6 @@
 // Parquet, on hyparquet. A split holds the row groups that begin in it. Each column is read a page at a time, and
 // only if it is asked for, so memory holds one page of each and not a whole row group.
 import type { SchemaTree } from 'hyparquet';
-import { getSchemaPath } from 'hyparquet/src/schema.js';
 
 import { MIB } from '../../base/units.js';
 import { ColumnBatch } from '../column-batch.js';
@@ -46,9 +45,7 @@ async function* readBatches(
   const footer = await readFooter(file);
   const fields = footer.fields.filter(({ element }) => options.columns?.includes(element.name) ?? true);
   const columns = fields.map((field) => readingOf(field).column);
-  const readers = fields.map((field) =>
-    leavesOf(field).map(({ path }) => new PageReader(getSchemaPath(footer.schema, path))),
-  );
+  const readers = fields.map((field) => pathsToLeaves(field).map((path) => new PageReader([footer.root, ...path])));
   let nextRow = 0;
   for (const [index, group] of footer.groups.entries()) {
     const firstRow = nextRow;
@@ -74,6 +71,9 @@ async function* readBatches(
     }
   }
 }
+
+const pathsToLeaves = (node: SchemaTree): SchemaTree[][] =>
+  node.children.length > 0 ? node.children.flatMap(pathsToLeaves).map((path) => [node, ...path]) : [[node]];
 
 /** `readers` has one for each leaf of each field. Each chunk reads ahead in proportion to its size. */
 function openCursors(
