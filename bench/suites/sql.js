@@ -158,6 +158,29 @@ const SHAPES = [
   ['Group JSON Lines', 'lines.jsonl', TOTALS],
 ];
 
+/** Nested values, escapes, text beyond ASCII, missing keys, and keys in any order. */
+async function events(bench) {
+  const random = seededRandom(11);
+  const words = ['alpha', 'beta', 'gamma', 'delta', 'epsilon', 'Zoë', '東京', '"quoted"', 'line\nbreak'];
+  const some = (most) => Array.from({ length: random(most) }, () => words[random(words.length)]);
+  const event = (id) => {
+    const optional = { tags: some(5), text: some(20).join(' '), ref: null };
+    const members = [
+      ...Object.entries({ id, type: words[random(words.length)], bytes: random(1e5), ms: random(1e6) / 1000 }),
+      ['user', { id: random(1e6), admin: random(10) === 0, place: { lat: random(1e6) / 7, lon: -random(1e6) / 7 } }],
+      ...Object.entries(optional).filter(() => random(10) < 7),
+    ];
+    const mixed = [];
+    for (const member of members) mixed.splice(random(mixed.length + 1), 0, member);
+    return JSON.stringify(Object.fromEntries(mixed));
+  };
+  const path = await bench.input('nested-200MB.jsonl', (to) => writeLines(to, 200e6, event));
+  const work = 'Group 200 MB of irregular JSON Lines';
+  const sql = `select type, sum(bytes) as bytes, max(length(text)) as longest from 'file://${path}' group by 1 order by 1`;
+  const { ours, duck } = await againstDuck(bench, work, sql, 3);
+  bench.report({ work, ours, peer: 'DuckDB', theirs: duck, within: 2 });
+}
+
 async function shapes(bench) {
   const lines = join(await tpchTables(bench, 200), 'lineitem.parquet');
   for (const [what, name, sql, options = ''] of SHAPES) {
@@ -189,6 +212,7 @@ export const cases = {
   csv: (bench) => tpch(bench, 'csv', 200),
   parquet: (bench) => tpch(bench, 'parquet', 200),
   shapes,
+  events,
   'csv-2GB': (bench) => tpch(bench, 'csv', 2000),
   'parquet-2GB': (bench) => tpch(bench, 'parquet', 2000),
 };

@@ -3,17 +3,31 @@ import { stringifyJson } from './json.js';
 import { rowMaker } from './row-maker.js';
 import { type Column, type Row, toPlain, type Value } from './values.js';
 
-/** The stored values of a column, or a dictionary of them and each row's index in it. */
+/**
+ * The stored values of a column, in one of three ways: all of them, a dictionary and each row's index in it, or what makes
+ * a row's value when it is needed. All three have one shape, for the sake of the loops that read them.
+ */
 export interface Vector {
   values: ArrayLike<Value>;
   indexes: Int32Array | undefined;
+  valueAt: ((row: number) => Value) | undefined;
 }
 
+export const listed = (values: ArrayLike<Value>, indexes?: Int32Array): Vector => ({
+  values,
+  indexes,
+  valueAt: undefined,
+});
+export const deferred = (valueAt: (row: number) => Value): Vector => ({ values: [], indexes: undefined, valueAt });
+
+const valueIn = ({ values, indexes, valueAt }: Vector, row: number): Value =>
+  valueAt ? valueAt(row) : values[indexes ? indexes[row]! : row]!;
+
 /** Each row's value, in an array of its own. */
-export function expand({ values, indexes }: Vector): Value[] {
-  const expanded = new Array<Value>((indexes ?? values).length);
-  for (let row = 0; row < expanded.length; row++) expanded[row] = values[indexes ? indexes[row]! : row]!;
-  return expanded;
+export function expand(vector: Vector, rows: number): Value[] {
+  const values = new Array<Value>(rows);
+  for (let row = 0; row < rows; row++) values[row] = valueIn(vector, row);
+  return values;
 }
 
 /** Rows of a typed format, held as a vector for each column. */
@@ -33,11 +47,11 @@ export class ColumnBatch implements RowBatch {
   /** Unlike a `column`, it is good only as long as the batch. */
   vector(name: string): Vector {
     const vector = this.vectors[this.columns.findIndex((column) => column.name === name)];
-    return vector ?? { values: Array(this.length).fill(null), indexes: undefined };
+    return vector ?? deferred(() => null);
   }
 
   column(name: string): Value[] {
-    return expand(this.vector(name));
+    return expand(this.vector(name), this.length);
   }
 
   rows(): Row[] {
@@ -55,10 +69,7 @@ export class ColumnBatch implements RowBatch {
     const fields = new Array<Value>(columns.length).fill(null);
     const rows = new Array<Row>(end - start);
     for (let r = start; r < end; r++) {
-      for (let i = 0; i < fields.length; i++) {
-        const { values, indexes } = vectors[i]!;
-        fields[i] = toPlain(values[indexes ? indexes[r]! : r]!, columns[i]!);
-      }
+      for (let i = 0; i < fields.length; i++) fields[i] = toPlain(valueIn(vectors[i]!, r), columns[i]!);
       rows[r - start] = makeRow(fields);
     }
     return rows;

@@ -7,7 +7,7 @@
 import { crc32, inflateRawSync } from 'node:zlib';
 import { errorMessage } from '../../base/errors.js';
 import { KIB, MIB } from '../../base/units.js';
-import { ColumnBatch } from '../column-batch.js';
+import { ColumnBatch, listed } from '../column-batch.js';
 import { decompress } from '../compression.js';
 import { malformed, readRange } from '../data-file.js';
 import type { ByteRange, DataFile, Format, Layout } from '../format.js';
@@ -60,7 +60,7 @@ async function* readBatches(file: DataFile, layout: Layout, split: ByteRange): A
     } catch (error) {
       throw failing(errorMessage(error));
     }
-    const vectors = values.map((each) => ({ values: each, indexes: undefined }));
+    const vectors = values.map((each) => listed(each));
     if (rows > 0) yield new ColumnBatch(layout.columns, vectors, rows, () => start);
   }
 }

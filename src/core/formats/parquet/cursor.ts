@@ -1,4 +1,4 @@
-import type { Vector } from '../column-batch.js';
+import { deferred, listed, type Vector } from '../column-batch.js';
 import type { Value } from '../values.js';
 import type { Page } from './pages.js';
 import { countOf } from './run-lengths.js';
@@ -39,11 +39,15 @@ export class FlatCursor implements Cursor {
     const known = levels ? countOf(1, levels) : count;
     const present = this.page!.values.take(known);
     if (known === count) return present;
-    const { values, indexes } = present;
-    if (!indexes) return { values: withNulls(values, levels!), indexes };
+    const { values, indexes, valueAt } = present;
+    if (valueAt) {
+      const places = spread(undefined, levels!, -1);
+      return deferred((row) => (places[row]! < 0 ? null : valueAt(places[row]!)));
+    }
+    if (!indexes) return listed(withNulls(values, levels!));
     if (this.nullable?.dictionary !== values)
       this.nullable = { dictionary: values, values: [...Array.from(values), null] };
-    return { values: this.nullable.values, indexes: spread(indexes, levels!, values.length) };
+    return listed(this.nullable.values, spread(indexes, levels!, values.length));
   }
 }
 
@@ -54,7 +58,8 @@ function withNulls(present: ArrayLike<Value>, levels: Int32Array): Value[] {
 }
 
 /** In the place of the levels. */
-function spread(indexes: Int32Array, levels: Int32Array, nullIndex: number): Int32Array {
-  for (let i = 0, next = 0; i < levels.length; i++) levels[i] = levels[i] === 1 ? indexes[next++]! : nullIndex;
+function spread(indexes: Int32Array | undefined, levels: Int32Array, nullIndex: number): Int32Array {
+  for (let i = 0, next = 0; i < levels.length; i++)
+    levels[i] = levels[i] === 1 ? (indexes ? indexes[next++]! : next++) : nullIndex;
   return levels;
 }

@@ -2,7 +2,7 @@
 import type { SchemaTree } from 'hyparquet';
 import { assembleLists, assembleNested } from 'hyparquet/src/assemble.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import { expand, type Vector } from '../column-batch.js';
+import { expand, listed, type Vector } from '../column-batch.js';
 import { type Column, type Row, toInteger, toPlain, type Value } from '../values.js';
 import { type Cursor, endsEarly } from './cursor.js';
 import type { Page, PageReader } from './pages.js';
@@ -33,7 +33,7 @@ export class NestedCursor implements Cursor {
     assembleNested(columns, this.field, DEFAULT_PARSERS);
     const values = columns.get(this.field.element.name)!.map(normalize);
     if (values.length !== count) throw endsEarly(this.field.element.name);
-    return { values, indexes: undefined };
+    return listed(values);
   }
 }
 
@@ -91,8 +91,8 @@ class Leaf {
       this.definitions.push(definitions[i]!);
       this.repetitions.push(repetitions[i]!);
     }
-    for (const value of expand(this.page!.values.take(countOf(maxDefinition, definitions))))
-      this.values.push(toPlain(value, this.column));
+    const known = countOf(maxDefinition, definitions);
+    for (const value of expand(this.page!.values.take(known), known)) this.values.push(toPlain(value, this.column));
   }
 }
 

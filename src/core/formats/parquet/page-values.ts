@@ -6,12 +6,12 @@ import { byteStreamSplit } from 'hyparquet/src/encoding.js';
 import { readPlain } from 'hyparquet/src/plain.js';
 import { viewOf } from '../../base/bytes.js';
 import { interned } from '../../base/interned.js';
-import type { Vector } from '../column-batch.js';
+import { deferred, expand, listed, type Vector } from '../column-batch.js';
 import { StringCutter } from '../text/string-cutter.js';
-import type { Value } from '../values.js';
 import { type ByteWindow, PART_BYTES } from './byte-window.js';
 import { type Reading, readingOf, strings, type Values } from './parquet-types.js';
 import { RunReader } from './run-lengths.js';
+import { Spare } from './spare.js';
 import { measureOf } from './value-parts.js';
 import { WholeNumbers } from './whole-numbers.js';
 
@@ -30,6 +30,7 @@ export class ValueDecoder {
   private readonly reading: Reading;
   private readonly indexes = new RunReader();
   private readonly numbers = new WholeNumbers();
+  private readonly starts = new Spare(Int32Array);
   private dictionary: Values = [];
 
   constructor(leaf: SchemaTree) {
@@ -39,7 +40,8 @@ export class ValueDecoder {
 
   setDictionary(body: Uint8Array, count: number): void {
     if (!(count >= 0 && count <= 8 * body.length)) throw tooFew();
-    const entries = count === 0 ? [] : this.direct(body, 'PLAIN', () => count)(count).slice();
+    const vector = this.taker(body, 'PLAIN', 0, () => count)(count);
+    const entries = vector.valueAt ? expand(vector, count) : (vector.values as Values).slice();
     // The few strings of a column of categories are compared again and again.
     const isFew = count <= MAX_SHARED_STRINGS && typeof entries[0] === 'string';
     this.dictionary = isFew ? (entries as string[]).map(interned) : entries;
@@ -78,15 +80,15 @@ export class ValueDecoder {
     if (encoding.endsWith('_DICTIONARY')) {
       const values = this.dictionary;
       const indexes = this.indexes.start(body, indexBits, values.length);
-      return (count) => ({ values, indexes: indexes.read(count) });
+      return (count) => listed(values, indexes.read(count));
     }
+    if (encoding === 'PLAIN' && this.reading.convert === strings) return plainStrings(body, this.starts);
     const take = this.direct(body, encoding, countValues);
-    return (count) => ({ values: count === 0 ? [] : take(count), indexes: undefined });
+    return (count) => listed(count === 0 ? [] : take(count));
   }
 
   private direct(body: Uint8Array, encoding: Encoding, countValues: () => number): (count: number) => Values {
     const { convert, whole } = this.reading;
-    if (encoding === 'PLAIN' && convert === strings) return plainStrings(body);
     if (encoding === 'PLAIN' && whole) {
       return inSteps(body, whole.width, (bytes, count) => {
         return this.numbers.read(bytes, whole) ?? convert(decode(bytes, encoding, this.element, count));
@@ -115,31 +117,30 @@ function inSteps<T extends DecodedArray>(
 }
 
 /** Each is a u32 length and that many bytes. */
-function plainStrings(bytes: Uint8Array): (count: number) => Values {
+function plainStrings(bytes: Uint8Array, spare: Spare<Int32Array>): PageValues['take'] {
   let rest = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   return (count) => {
-    const end = endOfStrings(viewOf(rest), count);
+    const starts = spare.take(count + 1);
+    const end = findStrings(viewOf(rest), starts);
     if (end > rest.length) throw tooFew();
-    const values = cutStrings(viewOf(rest), new StringCutter(rest.subarray(0, end)), count);
+    const part = rest.subarray(0, end);
+    let cutter: StringCutter | undefined;
     rest = rest.subarray(end);
-    return values;
+    return deferred((row) => {
+      cutter ??= new StringCutter(part);
+      return cutter.cut(starts[row]! + 4, starts[row + 1]!);
+    });
   };
 }
 
-function endOfStrings(view: DataView, count: number): number {
+function findStrings(view: DataView, starts: Int32Array): number {
   let end = 0;
-  for (let i = 0; i < count; i++) end += 4 + view.getUint32(end, true);
-  return end;
-}
-
-function cutStrings(view: DataView, cutter: StringCutter, count: number): Value[] {
-  const values = new Array<Value>(count);
-  for (let i = 0, at = 0; i < count; i++) {
-    const start = at + 4;
-    at = start + view.getInt32(at, true);
-    values[i] = cutter.cut(start, at);
+  starts[0] = 0;
+  for (let i = 1; i < starts.length; i++) {
+    end += 4 + view.getUint32(end, true);
+    starts[i] = end;
   }
-  return values;
+  return end;
 }
 
 const tooFew = (): Error => new Error('a page does not have as many values as it says');

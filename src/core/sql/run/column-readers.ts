@@ -1,5 +1,5 @@
 // Finds a field's column in a file, and converts its values to the field's type.
-import { ColumnBatch, type Vector } from '../../formats/column-batch.js';
+import { ColumnBatch, deferred, listed, type Vector } from '../../formats/column-batch.js';
 import { parseJson, stringifyJson } from '../../formats/json.js';
 import { JsonBatch } from '../../formats/text/json-batch.js';
 import type { Value } from '../../formats/values.js';
@@ -11,14 +11,6 @@ import { commonType, isTemporal, STRING, sameType, type Type, typeOfFileColumn }
 import type { FileOrigin, StoredField } from './kernel-spec.js';
 import { fastReader, Misfit, textParser } from './text-fields.js';
 
-/** One column of a batch: its values, or what makes a row's value if the row comes to need it. */
-interface ColumnValues extends Vector {
-  valueAt: ((row: number) => Value) | undefined;
-}
-
-const ready = ({ values, indexes }: Vector): ColumnValues => ({ values, indexes, valueAt: undefined });
-const listed = (values: ArrayLike<Value>): ColumnValues => ready({ values, indexes: undefined });
-
 /** Such a column may hold more digits than a double does. */
 export const hasDeclaredDecimal = (fields: readonly StoredField[]): boolean =>
   fields.some(({ type, isInferred }) => type.kind === 'decimal' && !isInferred);
@@ -29,11 +21,7 @@ export function placeOf({ name, hasTwin }: StoredField, { layout }: Pick<FileBat
   return exact >= 0 || hasTwin || !layout ? exact : layout.columns.findIndex((column) => sameName(column.name, name));
 }
 
-export function columnReader(
-  field: StoredField,
-  first: FileBatch,
-  origin: FileOrigin,
-): (found: FileBatch) => ColumnValues {
+export function columnReader(field: StoredField, first: FileBatch, origin: FileOrigin): (found: FileBatch) => Vector {
   const stored = first.layout?.columns[placeOf(field, first)];
   const name = stored?.name ?? field.name;
   const convert = converterFor(field, first, origin);
@@ -43,9 +31,8 @@ export function columnReader(
     return value;
   };
   return ({ batch }) => {
-    if (batch instanceof JsonBatch)
-      return { values: [], indexes: undefined, valueAt: memberReader(batch, name, field.type, fitted) };
-    if (!convert) return batch instanceof ColumnBatch ? ready(batch.vector(name)) : listed(batch.column(name));
+    if (batch instanceof JsonBatch) return deferred(memberReader(batch, name, field.type, fitted));
+    if (!convert) return batch instanceof ColumnBatch ? batch.vector(name) : listed(batch.column(name));
     const values = batch.column(name);
     const converted = new Array<Value>(values.length);
     for (let row = 0; row < values.length; row++) converted[row] = fitted(values[row]!, row);
