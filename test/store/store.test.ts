@@ -285,3 +285,15 @@ test('a path is resolved afresh once a directory above it has moved', async () =
   });
   expect(Array.from(store.walk('/a/b'), ({ path }) => path)).toEqual(['/a/b/c', '/a/b/c/new']);
 });
+
+test('writes that are all started at once take turns, so that they cannot use up the open files', async () => {
+  const { store } = await memoryStore();
+  let [open, most] = [0, 0];
+  const options = { onProgress: () => (most = Math.max(most, ++open)) };
+  const writes = Array.from({ length: 100 }, (_, i) =>
+    (i % 2 ? store.writeFile(`/f${i}`, 'x', options) : store.append('/log', 'x', options)).finally(() => open--),
+  );
+  await Promise.all(writes);
+  expect(most).toBeLessThanOrEqual(32);
+  expect(store.usage('/').bytes).toBe(100);
+});

@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { checksumOf } from '../base/checksum.js';
 import { errorMessage, SengiError } from '../base/errors.js';
 import { Throttle } from '../base/throttle.js';
+import { Turns } from '../base/turns.js';
 import type { Disk } from '../disk/disk.js';
 import { nodeDisk } from '../disk/node-disk.js';
 import type { LogFollower } from '../lsm/log-reader.js';
@@ -36,6 +37,9 @@ export interface OpenOptions extends api.StoreOptions {
   checkpointAfterBytes?: number;
 }
 
+/** Each holds a file open on every replica. */
+const WRITES_AT_ONCE = 32;
+
 const EMPTY_FILE: api.StagedFile = { size: 0, replication: 1, extents: [] };
 
 export class Store extends Namespace implements api.FileStore {
@@ -47,6 +51,7 @@ export class Store extends Namespace implements api.FileStore {
   private creation: Promise<void> | undefined;
   private view: { version: number; records: Records } | undefined;
   private isClosed = false;
+  private readonly turns = new Turns(WRITES_AT_ONCE);
 
   constructor(private readonly options: OpenOptions) {
     super();
@@ -154,13 +159,15 @@ export class Store extends Namespace implements api.FileStore {
     });
   }
 
-  async writeFile(path: string, source: api.ByteSource, options: api.WriteOptions = {}): Promise<void> {
-    await this.rehearse((transaction) => transaction.addFile(path, EMPTY_FILE, options));
-    await this.write([source], options, (transaction, staged) => transaction.addFile(path, staged, options));
+  writeFile(path: string, source: api.ByteSource, options: api.WriteOptions = {}): Promise<void> {
+    return this.inTurn(source, async () => {
+      await this.rehearse((transaction) => transaction.addFile(path, EMPTY_FILE, options));
+      await this.write([source], options, (transaction, staged) => transaction.addFile(path, staged, options));
+    });
   }
 
   append(path: string, source: api.ByteSource, options: api.TransferOptions = {}): Promise<number> {
-    return this.splice(path, 'end', source, options);
+    return this.inTurn(source, () => this.splice(path, 'end', source, options));
   }
 
   async writeAt(
@@ -169,7 +176,7 @@ export class Store extends Namespace implements api.FileStore {
     source: api.ByteSource,
     options: api.TransferOptions = {},
   ): Promise<void> {
-    await this.splice(path, position, source, options);
+    await this.inTurn(source, () => this.splice(path, position, source, options));
   }
 
   writeFiles(
@@ -283,6 +290,11 @@ export class Store extends Namespace implements api.FileStore {
   private async change(change: (transaction: NamespaceTransaction) => void): Promise<void> {
     if (!this.client) await this.rehearse(change);
     await this.transact(change);
+  }
+
+  /** A stream does not wait, since the writes ahead of it may be waiting for it. */
+  private inTurn<T>(source: api.ByteSource, write: () => Promise<T>): Promise<T> {
+    return typeof source === 'string' || source instanceof Uint8Array ? this.turns.take(write) : write();
   }
 
   private async splice(
