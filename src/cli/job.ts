@@ -104,7 +104,7 @@ function optionsOf(flags: JobFlags): Partial<JobOptions> {
     compressShuffle: flags['compress-shuffle'],
     policy: {
       attempts,
-      timeoutMs: (timeout !== undefined && parseDuration(timeout)) || undefined,
+      timeoutMs: (timeout !== undefined && parseDuration(timeout, 's')) || undefined,
       backups: flags['backup-tasks'],
     },
     history: { home: resolveHome(flags.home), name, command, rerun },

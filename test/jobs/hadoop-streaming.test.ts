@@ -5,6 +5,7 @@ import { LineBuffer } from '../../src/core/formats/lines.js';
 import { formatDouble } from '../../src/core/jobs/hadoop/aggregate.js';
 import { parseCommandLine } from '../../src/core/jobs/hadoop/command-line.js';
 import { Configuration } from '../../src/core/jobs/hadoop/configuration.js';
+import { parseFieldSelection } from '../../src/core/jobs/hadoop/field-selection.js';
 import { Random } from '../support/random.js';
 import { Sandbox } from '../support/sandbox.js';
 import { mr, mrOutput } from './support.js';
@@ -112,4 +113,9 @@ test('a lone carriage return ends a line wherever the bytes are cut', () => {
     }
     expect(text.replaceAll('\r\n', '\n')).toBe(pieces.join('').replace(/\r\n?/g, '\n').replace(/a$/, 'a\n'));
   }
+});
+
+test('an empty input, and a field separator that is no pattern, are refused before the job starts', () => {
+  for (const list of ['', ',']) expect(() => parseCommandLine(['-input', 'a', list])).toThrow('cannot be empty');
+  expect(() => parseFieldSelection('0:1', '(')).toThrow('not a regular expression');
 });

@@ -11,6 +11,7 @@ export const rackFlag = Flags.string({
 });
 
 export function withRacks(paths: readonly string[], racks: readonly string[] = []): NewChunkserver[] {
+  if ([...paths, ...racks].includes('')) throw new SengiError('USAGE', 'a directory or a rack cannot be empty');
   if (racks.length > paths.length || (racks.length > 1 && racks.length < paths.length)) {
     throw new SengiError('USAGE', `${plural(racks.length, 'rack')} given for ${plural(paths.length, 'chunkserver')}`, {
       remedy: 'Give one --rack for each chunkserver, in the same order, or one for all.',

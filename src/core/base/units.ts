@@ -21,15 +21,16 @@ export function formatSize(bytes: number): string {
   return power === 0 ? `${Math.round(bytes)} B` : `${(bytes / KIB ** power).toFixed(1)} ${SIZE_PREFIXES[power]}iB`;
 }
 
-/** Reads `250ms`, `30s`, `10m`, `2h`, `7d` or `1w` as milliseconds. A bare number is seconds. */
-export function parseDuration(text: string): number {
+/** Reads `250ms`, `30s`, `10m`, `2h`, `7d` or `1w` as milliseconds. A bare number other than 0 needs `bareUnit`. */
+export function parseDuration(text: string, bareUnit?: 's'): number {
   const match = /^(\d+(?:\.\d+)?)\s*(ms|s|m|h|d|w)?$/.exec(text.trim().toLowerCase());
-  if (!match) {
-    throw new SengiError('USAGE', `"${text}" is not a length of time`, {
+  const unit = match?.[2] ?? (Number(text) === 0 ? 's' : bareUnit);
+  if (!match || !unit) {
+    throw new SengiError('USAGE', `"${text}" ${match ? 'has no unit' : 'is not a length of time'}`, {
       remedy: 'Write it like 30s, 10m, 2h or 7d.',
     });
   }
-  return toWhole(Number(match[1]) * MS_PER_UNIT[match[2] ?? 's']!, text);
+  return toWhole(Number(match[1]) * MS_PER_UNIT[unit]!, text);
 }
 
 function toWhole(amount: number, text: string): number {

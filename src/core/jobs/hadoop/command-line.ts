@@ -43,6 +43,9 @@ export function parseCommandLine(argv: readonly string[]): Options {
     if (rest.length === 0 || isOption(rest[0]!)) throw badUsage(`${word} needs a value`);
     do values.push(rest.shift()!);
     while (WITH_MANY.includes(name) && rest.length > 0 && !isOption(rest[0]!));
+    // As from a shell variable that is not set.
+    if (name === 'input' && values.some((list) => splitList(list).length === 0))
+      throw badUsage('a path cannot be empty');
   }
   return options;
 }

@@ -9,6 +9,11 @@ const MAX_FIELD = 100_000;
 export function parseFieldSelection(text: string, separator: string): FieldSelection {
   const [keys = '', values = ''] = text.split(':');
   const value = parseFields(values);
+  try {
+    new RegExp(separator);
+  } catch {
+    throw badUsage(`the field separator "${separator}" is not a regular expression`, 'Put a backslash before it.');
+  }
   return {
     kind: 'field-selection',
     separator,
