@@ -95,7 +95,8 @@ let counting = new Int32Array(0);
 
 /** The indexes of a column without a dictionary, which then needs no code of its own. */
 function inOrder(rows: number): Int32Array {
-  if (rows > counting.length) counting = new Int32Array(rows).map((_, row) => row);
+  // With room to spare, since to come here again would throw the compiled loop away.
+  if (rows > counting.length) counting = new Int32Array(Math.max(2 * rows, 1 << 14)).map((_, row) => row);
   return counting;
 }
 
