@@ -47,7 +47,7 @@ test('nothing is deleted for good unless that is asked for', async () => {
   expect(await shell.ok('rm -D fs.trash.interval=0 a')).toBe('Deleted a\n');
   await shell.ok('rm b c', 'expunge', 'restore b', 'expunge -immediate');
   await shell.fails('restore c');
-  expect(await shell.fails('expunge --older-than 3')).toContain('has no unit');
+  expect((await shell.dfs('expunge --older-than 3')).stderr).toContain('has no unit');
 });
 
 test('each removal is kept for seven days at least, and is gone after eight', async () => {
