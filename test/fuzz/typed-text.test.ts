@@ -9,6 +9,7 @@ import { nameMatcher } from '../../src/core/io/glob-pattern.js';
 import { type Dialect, parseLocation } from '../../src/core/io/location.js';
 import { parseFindExpression } from '../../src/core/io/shell/find.js';
 import { parseMode } from '../../src/core/io/shell/mode.js';
+import { WriteBatch } from '../../src/core/lsm/entry.js';
 import { toFamilies } from '../../src/core/table/schema.js';
 import { escaped, unescaped } from '../../src/core/table/text/escapes.js';
 import { MutationLines } from '../../src/core/table/text/mutation-lines.js';
@@ -124,8 +125,9 @@ for (const [name, pieces] of Object.entries({ JSON: JSON_PIECES, text: LINE_PIEC
   fuzzTexts(`a line of ${name} is refused, or is a mutation`, pieces, (text, random) => {
     const line = name === 'JSON' ? `{"row":"r"${random.pick([',"f:q":', ',"cells":['])}${text}}` : text;
     const bytes = Buffer.from(`${line}\n`);
-    const lines = new MutationLines('the input', () => ({ name: 't', families: [{ name: 'f' }] }));
-    unlessRefused(() => lines.read({ bytes, end: bytes.length }, ({ put }) => expect(put).toBeInstanceOf(Array)));
+    const into = { schema: { name: 't', families: [{ name: 'f' }] }, batch: new WriteBatch(256), timestamp: 1 };
+    const lines = new MutationLines('the input', () => into.schema);
+    unlessRefused(() => lines.read({ bytes, end: bytes.length }, into, ({ put }) => expect(put).toBeInstanceOf(Array)));
   });
 }
 
