@@ -111,6 +111,13 @@ describe('a closing row', () => {
     expect(await read(text)).toEqual(await read(text, { footer: false }));
   });
 
+  test('with a label that is not known is left out on request, if it adds up', async () => {
+    expect(await read(`${body}Yhteensä,,1500\nEnd\n`, { footer: true })).toEqual(await read(body));
+    const file = { ...fileOf('a.csv', `${body}Yhteensä,,1600\n`), warn: vi.fn() };
+    expect(await readRows(file, { footer: true })).toHaveLength(4);
+    expect(file.warn).toHaveBeenCalledWith(expect.stringContaining('is read as data'));
+  });
+
   test('that may add up by chance is refused', async () => {
     await expect(read('film,rank,land\nAlien,1,US\nHeat,2,US\nTotal Recall,3,US\n')).rejects.toThrow('like totals');
   });

@@ -58,7 +58,7 @@ async function* readBatches(
 
 /** Where the footer begins, if there is one. `tail` is the end of the text, from `offset` on. */
 async function dataEnd(file: DataFile, layout: Layout, tail: Buffer, offset: number): Promise<number> {
-  const candidate = findCandidate(lastLines(tail, offset, layout));
+  const candidate = findCandidate(lastLines(tail, offset, layout), layout.dialect!.footer === true);
   if (candidate) {
     const plain = { ...layout, dialect: { ...layout.dialect!, footer: false } };
     const above = readBatches(file, plain, { start: 0, end: candidate.position }, { onBadRow: () => {} });

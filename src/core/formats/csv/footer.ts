@@ -77,8 +77,8 @@ export function findNotes(lines: Iterable<Line>): number | undefined {
   return start;
 }
 
-/** Below the totals there may be notes and other statistics. */
-export function findCandidate(lines: Iterable<Line>): Candidate | undefined {
+/** Below the totals there may be notes and other statistics. Where totals are `expected`, any label will do. */
+export function findCandidate(lines: Iterable<Line>, expected: boolean): Candidate | undefined {
   let found: Candidate | undefined;
   for (const { position, cells, filled, isMarked } of lines) {
     const [label] = filled;
@@ -93,6 +93,8 @@ export function findCandidate(lines: Iterable<Line>): Candidate | undefined {
       if (found.position !== position) break;
     } else if (!found && cells[0] === '' && filled.every((cell) => FIGURE.test(cell))) {
       found = { position, start: position, cells, labelAt: 0 };
+    } else if (!found && expected && hasFigure && filled.length > 1 && !IS_STATISTIC.test(label)) {
+      found = { position, start: position, cells, labelAt: cells.indexOf(label) };
     } else if (found || (filled.length > 1 && !IS_STATISTIC.test(label))) break;
   }
   return found;
@@ -116,7 +118,12 @@ export async function isFooter(
 ): Promise<boolean> {
   const label = candidate.cells[candidate.labelAt]!;
   const found = await survey(candidate, above);
-  const verdict = layout.dialect!.footer ? 'totals' : judge(candidate, found);
+  let verdict = judge(candidate, found);
+  if (layout.dialect!.footer) {
+    // Of several files, some may have no totals. Under a label that is not known, the figures must show that it has.
+    if (verdict !== 'data' || label === '' || MAY_BE_TOTAL.test(label)) verdict = 'totals';
+    else file.warn?.(`${file.name}: the last row, "${label}", is not the sum of the rows above, so it is read as data`);
+  }
   if (found.subtotal && verdict !== 'data')
     file.warn?.(`${file.name}: rows such as "${found.subtotal}" look like subtotals, but are read as data`);
   if (verdict === 'unclear') {
